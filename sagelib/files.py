@@ -1,0 +1,56 @@
+"""Reading text as people save it, and writing so that an interruption leaves the old file whole."""
+
+import hashlib
+import json
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import charset_normalizer
+
+from sagelib.errors import UserError
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8, UTF-16 or GBK file, with every line ending as a line feed."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise UserError(f"cannot be read ({error.strerror})") from None
+    best = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb18030"]).best()
+    if best is None:
+        raise UserError("is not text in UTF-8, UTF-16 or GBK; save it as UTF-8")
+    return re.sub(r"\r\n?", "\n", str(best).removeprefix("\ufeff"))
+
+
+@contextmanager
+def atomic(target: Path) -> Iterator[Path]:
+    """Yield a path at which to make a file or folder, which takes `target`'s place only once it is complete."""
+    target = target.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name}.") as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        yield new
+        try:
+            if new.is_dir() and target.is_dir():  # no system renames a folder over one that holds files
+                target.rename(old)
+            new.replace(target)
+        finally:
+            if old.exists() and not target.exists():
+                old.rename(target)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as new:
+        new.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, json.dumps(value, ensure_ascii=False, indent=1) + "\n")
+
+
+def digest(*parts: object) -> str:
+    """A key that changes whenever any of the JSON-like parts does."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]

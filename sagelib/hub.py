@@ -1,0 +1,54 @@
+"""From a model's name to a folder on this computer."""
+
+from pathlib import Path
+
+from sagelib import paths
+from sagelib.errors import UserError, first_line
+
+TIMEOUT = 10  # seconds of silence before a download is given up
+_SMALL_FILES = ["*.json", "*.txt", "*.model"]
+_WEIGHTS = ["model.safetensors", "model-*.safetensors", "pytorch_model.bin"]  # the first that a model has is used
+
+
+def find(name: str) -> Path | None:
+    """The model's folder if it is here already: `name` itself, under SAGELIB_MODELS, or in Hugging Face's cache."""
+    for folder in (Path(name).expanduser(), paths.models() / name):
+        if folder.is_dir():
+            return folder
+    from huggingface_hub import snapshot_download
+
+    try:
+        folder = Path(snapshot_download(name, allow_patterns=_SMALL_FILES, local_files_only=True))
+    except (OSError, ValueError):
+        return None
+    # The weights are downloaded last, so a folder that has them is complete.
+    return folder if any(any(folder.glob(pattern)) for pattern in _WEIGHTS) else None
+
+
+def get(name: str) -> Path:
+    """The model's folder, downloaded from the Hub (or from HF_ENDPOINT) if it is not here yet."""
+    if folder := find(name):
+        return folder
+    from huggingface_hub import model_info, snapshot_download
+
+    try:
+        files = [Path(file.rfilename) for file in model_info(name, timeout=TIMEOUT).siblings]
+        weights = next((pattern for pattern in _WEIGHTS if any(file.match(pattern) for file in files)), None)
+        if weights is None:
+            raise FileNotFoundError("it has no PyTorch weights")
+        snapshot_download(name, allow_patterns=_SMALL_FILES)
+        return Path(snapshot_download(name, allow_patterns=weights))
+    except Exception as error:  # its HTTP library, and so its errors, differ from one version to the next
+        raise UserError(
+            f"{name} is not a folder here and could not be downloaded ({first_line(error)}). {remedy(name)}"
+        ) from None
+
+
+def remedy(name: str) -> str:
+    return f"Set HF_ENDPOINT to a mirror of huggingface.co, or put the model's files in {paths.models() / name}."
+
+
+def portable(name: str) -> str:
+    """A name that means the same from any working folder: a Hub name as it is, a folder as its full path."""
+    folder = Path(name).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else name

@@ -1,0 +1,38 @@
+"""From a tree to the graph that SaGE reads. The drawings are made from the same graph."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from sagelib.syntax.tree import Tree
+
+ROOT = "<root>"
+
+
+class Edge(NamedTuple):
+    """The way of one message, from node `source` to node `target`."""
+
+    source: int
+    target: int
+    relation: str
+    upward: bool  # from a dependent to its head
+
+
+class Graph(NamedTuple):
+    nodes: tuple[str, ...]  # Root, then the words: node i is word i
+    edges: tuple[Edge, ...]
+
+    @property
+    def arcs(self) -> list[Edge]:
+        """Each dependency once, from head to dependent."""
+        return [edge for edge in self.edges if not edge.upward]
+
+
+def to_graph(tree: Tree) -> Graph:
+    """A node for Root and for each word; for each dependency, an edge down to the word and an edge back up."""
+    edges = []
+    for word, (head, relation) in enumerate(zip(tree.heads, tree.relations, strict=True), 1):
+        edges.append(Edge(head, word, relation, upward=False))
+        edges.append(Edge(word, head, relation, upward=True))
+    return Graph((ROOT, *tree.words), tuple(edges))

@@ -1,0 +1,121 @@
+"""One way to ask any parser for trees.
+
+A parser is named `spacy` or `ltp`, with `:MODEL` for a model or folder other than the usual one.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sagelib import hub, paths
+from sagelib.errors import UserError
+from sagelib.files import digest, write_text
+from sagelib.progress import progress
+from sagelib.syntax import ltp_parser, parse_cache, spacy_parser
+from sagelib.syntax.conllu import read_conllu
+from sagelib.syntax.tree import Tree, align
+from sagelib.text import check_text, is_visible
+
+# Each has DEFAULT_MODEL, locate(model) -> folder, and load(folder) -> a function from tidy texts to trees.
+BACKENDS = {"spacy": spacy_parser, "ltp": ltp_parser}
+CHUNK = 64  # texts parsed, and then stored, at a time
+
+
+@dataclass(frozen=True)
+class Parser:
+    scheme: str
+    model: str
+
+    @classmethod
+    def named(cls, name: str) -> "Parser":
+        """`auto` is LTP where it has passed `verify_ltp`, and otherwise spaCy."""
+        if name == "auto":
+            name = "ltp" if ltp_is_verified() else "spacy"
+        scheme, _, model = name.partition(":")
+        scheme = scheme.lower()
+        if scheme not in BACKENDS:
+            raise UserError(f"there is no parser {name!r}; use auto, spacy, ltp, spacy:FOLDER or ltp:MODEL")
+        return cls(scheme, hub.portable(model) if model else BACKENDS[scheme].DEFAULT_MODEL)
+
+    def __str__(self) -> str:
+        return f"{self.scheme}:{self.model}"
+
+    def parse(self, texts: Sequence[str], cache: bool = True) -> list[Tree]:
+        """A tree for each text. The parser is loaded only if some text has no stored tree."""
+        for text in texts:
+            check_text(text)
+        trees = dict(_sample_trees()) if self == Parser.named("spacy") else {}
+        missing = [text for text in dict.fromkeys(texts) if text not in trees]
+        if missing:
+            folder = BACKENDS[self.scheme].locate(self.model)
+            key = _fingerprint(folder)
+            trees |= parse_cache.load(key, missing) if cache else {}
+            missing = [text for text in missing if text not in trees]
+            missing.sort(key=len)  # texts of like length waste less padding
+            with progress(f"Parsing with {self.scheme}", len(missing)) as bar:
+                for start in range(0, len(missing), CHUNK):
+                    chunk = missing[start : start + CHUNK]
+                    parsed = _loaded(self.scheme, folder, key)([_tidy(text) for text in chunk])
+                    fresh = {text: _restore(tree, text) for text, tree in zip(chunk, parsed, strict=True)}
+                    if cache:
+                        parse_cache.store(key, fresh.values())
+                    trees |= fresh
+                    bar.update(len(chunk))
+        return [trees[text] for text in texts]
+
+
+def parse(text: str, parser: str = "auto") -> Tree:
+    """The one tree of a text of up to 510 characters. Its `scheme` says which parser made it."""
+    return Parser.named(parser).parse([text], cache=False)[0]
+
+
+def verify_ltp() -> None:
+    """Make LTP the automatic choice, if it parses a sentence that any working parser gets right."""
+    tree = parse("我吃苹果。", "ltp")  # I eat apples.
+    if (tree.words, tree.heads, tree.relations) != (
+        ("我", "吃", "苹果", "。"),
+        (2, 0, 2, 2),
+        ("SBV", "HED", "VOB", "WP"),
+    ):
+        raise UserError("LTP loaded but parsed 我吃苹果。 wrongly, so spaCy stays the automatic choice.")
+    write_text(_ltp_marker(), _fingerprint(ltp_parser.locate(ltp_parser.DEFAULT_MODEL)))
+
+
+def ltp_is_verified() -> bool:
+    folder = hub.find(ltp_parser.DEFAULT_MODEL) if _ltp_marker().is_file() else None
+    return folder is not None and _ltp_marker().read_text("utf-8") == _fingerprint(folder)
+
+
+def _ltp_marker() -> Path:
+    return paths.cache() / "ltp-verified"
+
+
+@functools.cache
+def _sample_trees() -> dict[str, Tree]:
+    """spaCy's parses of the sample ship with the package, so that the notebooks run with no parser at all."""
+    files = (paths.bundled("data") / "sample").glob("*.conllu")
+    return {tree.text: tree for file in files for tree in read_conllu(file)}
+
+
+@functools.lru_cache(maxsize=2)
+def _loaded(scheme: str, folder: Path, fingerprint: str) -> Callable[[list[str]], list[Tree]]:
+    return BACKENDS[scheme].load(folder)
+
+
+def _fingerprint(folder: Path) -> str:
+    files = [(str(file), file.stat()) for file in sorted(folder.resolve().rglob("*")) if file.is_file()]
+    return digest([(name, stat.st_size, stat.st_mtime_ns) for name, stat in files])
+
+
+def _tidy(text: str) -> str:
+    """What a parser is shown: visible characters, and single spaces between them. Parsers lose anything else."""
+    return " ".join("".join(c for c in text if is_visible(c) or c.isspace()).split())
+
+
+def _restore(tree: Tree, text: str) -> Tree:
+    """Lay the tree of the tidied text over the untouched one. An invisible character joins the word before it."""
+    visible = [offset for offset, character in enumerate(text) if is_visible(character)]
+    starts = [visible[start] for start, _ in align(tree.text.replace(" ", ""), tree.words)][1:]
+    words = tuple(text[start:end] for start, end in zip([0, *starts], [*starts, len(text)], strict=True))
+    return Tree(text, words, tree.heads, tree.relations, tree.tags, tree.scheme)

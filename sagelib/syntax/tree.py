@@ -1,0 +1,94 @@
+"""A dependency tree over an untouched text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from sagelib.errors import UserError, excerpt
+from sagelib.syntax.diagram import arc_diagram
+from sagelib.syntax.graph import to_graph
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+@dataclass(frozen=True)
+class Tree:
+    """An immutable tree with one root. Every character of `text` that is not whitespace is in exactly one word.
+
+    `heads[i]` is the number of word i's head, counting words from 1; 0 marks the root.
+    `scheme` names the set of relation labels ("spacy", "ltp"), where it is known.
+    """
+
+    text: str
+    words: tuple[str, ...]
+    heads: tuple[int, ...]
+    relations: tuple[str, ...]
+    tags: tuple[str, ...] = ()
+    scheme: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tags", self.tags or ["_"] * len(self.words))
+        for name in ("words", "heads", "relations", "tags"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+            if len(getattr(self, name)) != len(self.words):
+                raise UserError(f"there are {len(self.words)} words but {len(getattr(self, name))} {name}")
+        _check_heads(self.heads)
+        object.__setattr__(self, "words", tuple(self.text[start:end] for start, end in self.spans))
+
+    @property
+    def spans(self) -> tuple[tuple[int, int], ...]:
+        """Each word's (start, end) in `text`, in code points, the end excluded."""
+        return align(self.text, self.words)
+
+    def to_networkx(self) -> nx.DiGraph:
+        """Arcs run from head to dependent. Node 0 is Root, and word i is node i."""
+        import networkx as nx
+
+        graph, result = to_graph(self), nx.DiGraph(text=self.text, scheme=self.scheme)
+        for node, (word, tag) in enumerate(zip(graph.nodes, ("", *self.tags), strict=True)):
+            result.add_node(node, word=word, tag=tag)
+        result.add_edges_from((arc.source, arc.target, {"relation": arc.relation}) for arc in graph.arcs)
+        return result
+
+    def to_svg(self) -> str:
+        return arc_diagram(self)
+
+    def _repr_svg_(self) -> str:
+        return self.to_svg()
+
+
+def align(text: str, words: Sequence[str]) -> tuple[tuple[int, int], ...]:
+    """Find the words in the text, in order, whatever whitespace lies between or inside them."""
+    offsets = [match.start() for match in re.finditer(r"\S", text)]
+    solid, spans, at = "".join(text.split()), [], 0
+    for number, word in enumerate(words, 1):
+        letters = "".join(word.split())
+        if not letters or not solid.startswith(letters, at):
+            raise UserError(f"word {number} is {excerpt(word)}, but the text goes on {excerpt(solid[at:])}")
+        spans.append((offsets[at], offsets[at + len(letters) - 1] + 1))
+        at += len(letters)
+    if at < len(solid):
+        raise UserError(f"the text ends with {excerpt(solid[at:])}, which is in no word")
+    return tuple(spans)
+
+
+def _check_heads(heads: Sequence[int]) -> None:
+    for word, head in enumerate(heads, 1):
+        if not 0 <= head <= len(heads):
+            raise UserError(f"word {word} has head {head}, but there are only {len(heads)} words")
+    if heads.count(0) != 1:
+        raise UserError(f"a tree needs exactly one root (a word whose head is 0), and this has {heads.count(0)}")
+    rooted = {0}
+    for word in range(1, len(heads) + 1):
+        path: list[int] = []
+        while word not in rooted:
+            if word in path:
+                cycle = [*path[path.index(word) :], word]
+                raise UserError(f"the heads form a cycle: word {' -> '.join(map(str, cycle))}")
+            path.append(word)
+            word = heads[word - 1]
+        rooted.update(path)

@@ -1,0 +1,29 @@
+"""What counts as a sentence, for the parsers and the models alike."""
+
+import unicodedata
+
+from sagelib.errors import UserError, excerpt
+
+MAX_CHARACTERS = 510  # BERT's and LTP's 512 positions, less [CLS] and [SEP]
+
+
+def is_visible(character: str) -> bool:
+    """False for whitespace, control codes and format marks such as a BOM or a zero-width space."""
+    return not character.isspace() and unicodedata.category(character) not in ("Cc", "Cf")
+
+
+def is_blank(text: str) -> bool:
+    return not any(map(is_visible, text))
+
+
+def check_text(text: object) -> None:
+    if not isinstance(text, str):
+        raise UserError(f"the text must be a string, not {type(text).__name__}")
+    if len(text) > MAX_CHARACTERS:
+        raise UserError(
+            f"{excerpt(text)} has {len(text):,} characters, and the limit is {MAX_CHARACTERS}; split it into sentences"
+        )
+    if is_blank(text):
+        raise UserError("the text is blank")
+    if any(unicodedata.category(character) == "Cs" for character in text):
+        raise UserError(f"{excerpt(text)} holds half of a character (a lone surrogate)")

@@ -1,0 +1,159 @@
+"""A trained SaGE with all that it needs to read raw text: its encoder, its vocabulary and its parser's name."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from sagelib import hub, saving
+from sagelib.encoder import Encoder, Sentences
+from sagelib.errors import UserError
+from sagelib.hardware import Hardware, memory_advice
+from sagelib.metaphor import LABELS, PROBABILITIES
+from sagelib.metaphor.corpus import with_trees
+from sagelib.metaphor.model import SaGE
+from sagelib.metaphor.presets import SaGESettings
+from sagelib.metaphor.vocabulary import Vocabulary
+from sagelib.progress import progress
+from sagelib.states import batches_by_length
+from sagelib.syntax.graph import Graph, to_graph
+from sagelib.syntax.parsers import Parser
+from sagelib.syntax.tree import Tree
+from sagelib.text import check_text
+
+log = logging.getLogger(__name__)
+
+
+class Example(NamedTuple):
+    """One sentence, ready for the model."""
+
+    tokens: list[int]
+    graph: Graph | None
+    states: Tensor | None = None  # equation (1), where a frozen encoder has computed it already
+
+
+class Detector(nn.Module):
+    def __init__(
+        self, settings: SaGESettings, encoder: Encoder, vocabulary: Vocabulary, scheme: str | None, hardware: Hardware
+    ) -> None:
+        super().__init__()
+        self.settings, self.vocabulary, self.scheme, self.hardware = settings, vocabulary, scheme, hardware
+        self.encoder = encoder.requires_grad_(not settings.frozen)
+        self.sage = SaGE(encoder.width, vocabulary, settings)
+        self.history = pd.DataFrame()  # a row for each epoch of training
+        self.to(hardware.device).eval()
+
+    def forward(self, batch: Sequence[Example]) -> Tensor:
+        """Logits, [sentences, 3]."""
+        device = self.hardware.device
+        if known := [example.states for example in batch if example.states is not None]:
+            E = torch.cat(known).to(device)
+        else:
+            E = self.encoder([example.tokens for example in batch])  # (1) [tokens, width]
+        graphs = [example.graph for example in batch if example.graph]
+        sentences = Sentences([len(example.tokens) for example in batch], device)
+        return self.sage(E, sentences, self.vocabulary.batch(graphs, device) if graphs else None)
+
+    def examples(self, corpus: pd.DataFrame) -> list[Example]:
+        """Tokenise the rows, and parse those that bring no tree."""
+        for text in corpus["text"]:
+            check_text(text)
+        ids = self.encoder.tokenize(list(corpus["text"]))
+        if not self.settings.syntax:
+            return [Example(tokens, None) for tokens in ids]
+        if "tree" not in corpus or corpus["tree"].isna().any():
+            self._check_scheme(Parser.named(self.settings.parser).scheme)
+        trees = list(with_trees(corpus, self.settings.parser)["tree"])
+        for scheme in {tree.scheme for tree in trees}:
+            self._check_scheme(scheme)
+        self._warn_of_unknown_relations(trees)
+        return [Example(tokens, to_graph(tree)) for tokens, tree in zip(ids, trees, strict=True)]
+
+    @torch.no_grad()
+    def probabilities(self, examples: Sequence[Example]) -> Tensor:
+        """[sentences, 3], in the order given."""
+        self.eval()
+        result = torch.empty(len(examples), len(LABELS))
+        lengths = [len(example.tokens) for example in examples]
+        with self.hardware.autocast(), progress("Predicting", sum(lengths), "token") as bar:
+            for rows in batches_by_length(lengths):
+                result[rows] = self([examples[row] for row in rows]).softmax(-1).cpu()
+                bar.update(sum(lengths[row] for row in rows))
+        return result
+
+    def predict(self, sentences: pd.DataFrame | Sequence[str | Tree] | str | Tree) -> pd.DataFrame:
+        """The rows of a corpus, or some texts or trees, with `predicted` and the three probabilities added."""
+        corpus = sentences if isinstance(sentences, pd.DataFrame) else _as_corpus(sentences)
+        with memory_advice("Close other notebooks, or predict with device cpu."):
+            p = self.probabilities(self.examples(corpus) if len(corpus) else []).numpy()
+        columns = dict(zip(PROBABILITIES, p.T.astype(float), strict=True))
+        return corpus.assign(predicted=[LABELS[index] for index in p.argmax(1)], **columns)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        card = {
+            "task": "metaphor",
+            "labels": LABELS,
+            "scheme": self.scheme,
+            "history": self.history.to_dict("records"),
+            "words": list(self.vocabulary.words),
+            "relations": list(self.vocabulary.relations),
+        }
+        saving.save(Path(folder), card, self.settings, self.encoder, self.sage)
+
+    @classmethod
+    def load(
+        cls,
+        folder: str | os.PathLike[str],
+        hardware: Hardware | None = None,
+        parser: str | None = None,
+        encoder: str | None = None,
+    ) -> "Detector":
+        """Open a saved model. `parser` and `encoder` say where its parser and its frozen encoder are, if they moved."""
+        folder = Path(folder)
+        card: dict[str, Any] = saving.read_card(folder)
+        try:
+            settings = SaGESettings(**card["settings"])
+            vocabulary, scheme = Vocabulary(card["words"], card["relations"]), card["scheme"]
+            history = pd.DataFrame(card["history"])
+        except (KeyError, TypeError, ValueError) as error:
+            raise UserError(f"{folder / saving.CARD} is damaged ({error!r})") from None
+        if encoder and not settings.frozen:
+            raise UserError(f"{folder} has its own fine-tuned encoder, and cannot use another")
+        settings = replace(
+            settings, parser=parser or settings.parser, encoder=hub.portable(encoder or settings.encoder)
+        )
+        detector = cls(
+            settings, saving.load_encoder(folder, card, settings), vocabulary, scheme, hardware or Hardware.choose()
+        )
+        saving.load_weights(folder, detector.sage)
+        detector.history = history
+        return detector
+
+    def _check_scheme(self, scheme: str | None) -> None:
+        if scheme and self.scheme and scheme != self.scheme:
+            raise UserError(
+                f"this model knows the relations of the {self.scheme} scheme, and cannot read {scheme} trees; "
+                f"give it {self.scheme} trees, or train a model on {scheme}"
+            )
+
+    def _warn_of_unknown_relations(self, trees: list[Tree]) -> None:
+        """Only where a scheme has no name: within the model's own scheme, an unknown relation is merely rare."""
+        doubtful = [tree for tree in trees if not (tree.scheme and self.scheme)]
+        if unknown := {name for tree in doubtful for name in tree.relations} - self.vocabulary.relations.keys():
+            log.warning(
+                "These trees may follow another label scheme than the model's. Unknown relations, all read alike: %s.",
+                ", ".join(sorted(unknown)),
+            )
+
+
+def _as_corpus(sentences: Sequence[str | Tree] | str | Tree) -> pd.DataFrame:
+    items = [sentences] if isinstance(sentences, str | Tree) else list(sentences)
+    corpus = pd.DataFrame({"text": [item.text if isinstance(item, Tree) else item for item in items]}, dtype=object)
+    trees = [item if isinstance(item, Tree) else None for item in items]
+    return corpus.assign(tree=trees) if any(trees) else corpus

@@ -1,0 +1,41 @@
+"""SaGE's settings, and the named sets of them."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from sagelib.errors import UserError
+from sagelib.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class SaGESettings(Settings):
+    """The defaults are the paper's settings, on the encoder and the parser that every machine can get."""
+
+    transformer: bool = setting(True, "equation (2), the Transformer layer on top of the encoder")
+    syntax: bool = setting(True, "equations (5)-(7), the GCN over the parse")
+    parser: str = setting("spacy", "auto, spacy, ltp, spacy:FOLDER or ltp:MODEL")
+    gcn_layers: int = setting(3, "rounds of message passing", 1)
+    size: int = setting(64, "of x_sem, x_syn, and the embeddings of words and relations", 1)
+    feed_forward: int = setting(2048, "inner width of equation (2)", 1)
+    dropout: float = setting(0.3, "in the layers on top of the encoder", 0, 1)
+    min_count: int = setting(2, "a word seen fewer times than this in training is unknown to the GCN", 1)
+
+
+PRESETS = {
+    "quick": SaGESettings(frozen=True, encoder_layers=8, parser="auto", epochs=3, learning_rate=5e-4, feed_forward=256),
+    "full": SaGESettings(),
+    "no-syntax": SaGESettings(syntax=False),
+    "encoder-only": SaGESettings(transformer=False, syntax=False),
+    "encoder-plus-syntax": SaGESettings(transformer=False),
+    "paper": SaGESettings(encoder="hfl/chinese-electra-base-discriminator", parser="ltp:LTP/small"),
+}
+
+
+def preset(name: str, **changes: Any) -> SaGESettings:
+    """A preset, with any of its fields changed."""
+    if name not in PRESETS:
+        raise UserError(f"there is no preset {name!r}; choose from {', '.join(PRESETS)}")
+    known = [item.name for item in fields(SaGESettings)]
+    if unknown := sorted(changes.keys() - known):
+        raise UserError(f"there is no setting {unknown[0]!r}; choose from {', '.join(known)}")
+    return replace(PRESETS[name], **changes)

@@ -1,0 +1,117 @@
+"""From a corpus and some settings to a trained `Detector`."""
+
+import logging
+import os
+from dataclasses import astuple, replace
+from pathlib import Path
+
+import pandas as pd
+import torch
+from sklearn.metrics import f1_score
+from torch import Tensor, nn
+
+from sagelib import hub, saving
+from sagelib.encoder import Encoder
+from sagelib.errors import UserError
+from sagelib.files import digest
+from sagelib.hardware import Hardware, memory_advice
+from sagelib.metaphor import LABELS
+from sagelib.metaphor.corpus import labelled, train_and_dev, with_trees
+from sagelib.metaphor.detector import Detector, Example
+from sagelib.metaphor.presets import SaGESettings
+from sagelib.metaphor.vocabulary import Vocabulary
+from sagelib.states import frozen_states
+from sagelib.syntax.parsers import BACKENDS, Parser
+from sagelib.training import fit
+
+log = logging.getLogger(__name__)
+
+MEMORY_ADVICE = "Lower batch_size (--batch-size) or encoder_layers (--encoder-layers), or use the quick preset."
+
+
+def train(corpus: pd.DataFrame, settings: SaGESettings, hardware: Hardware | None = None) -> Detector:
+    """Learn from the corpus's train rows, and keep the epoch with the best macro-F1 on dev. Test rows are not read."""
+    with memory_advice(MEMORY_ADVICE):
+        return _fit(*_prepare(corpus, settings, hardware))
+
+
+def load_or_train(
+    corpus: pd.DataFrame,
+    settings: SaGESettings,
+    hardware: Hardware | None = None,
+    runs: str | os.PathLike[str] = "runs",
+) -> Detector:
+    """The model in `runs` that these very texts, labels, trees, encoder and settings made; trained first if need be."""
+    with memory_advice(MEMORY_ADVICE):
+        detector, rows = _prepare(corpus, settings, hardware)
+        trees = [astuple(tree) for tree in rows["tree"]] if settings.syntax else None
+        data = rows[["text", "label", "split"]].to_numpy().tolist()
+        folder = Path(runs, "metaphor-" + digest(vars(detector.settings), detector.encoder.fingerprint, data, trees))
+        if folder.exists() and len(saving.read_card(folder)["history"]) == settings.epochs:  # not interrupted
+            return Detector.load(folder, detector.hardware)
+        saving.check_target(folder)
+        _fit(detector, rows).save(folder)
+    return detector
+
+
+def _prepare(corpus: pd.DataFrame, settings: SaGESettings, hardware: Hardware | None) -> tuple[Detector, pd.DataFrame]:
+    """An untrained detector, and the rows for it with their `split` (train or dev) and their trees."""
+    train_rows, dev_rows = train_and_dev(labelled(corpus))
+    if strange := (set(train_rows["label"]) | set(dev_rows["label"])) - set(LABELS):
+        raise UserError(f"{strange.pop()!r} is not a label; use {', '.join(LABELS)}")
+    if train_rows["label"].nunique() < 2:
+        found = ", ".join(train_rows["label"].unique()) or "none"
+        raise UserError(f"training needs sentences of at least two classes, and these have {found}")
+    if dev_rows.empty:
+        raise UserError("there are too few sentences to hold some out for choosing the epoch")
+    rows = pd.concat([train_rows.assign(split="train"), dev_rows.assign(split="dev")], ignore_index=True)
+
+    hardware = hardware or Hardware.choose()
+    parser = Parser.named(settings.parser)
+    encoder = Encoder(settings.encoder, settings.encoder_layers)
+    vocabulary, scheme = Vocabulary([], []), None
+    if settings.syntax:
+        rows = with_trees(rows, str(parser))
+        vocabulary = Vocabulary.of(list(rows["tree"][rows["split"] == "train"]), settings.min_count)
+        scheme = _scheme_of(rows, parser)
+        if scheme in BACKENDS and scheme != parser.scheme:
+            parser = Parser.named(scheme)
+            log.warning("The trees given follow the %s scheme, so this model will parse with %s.", scheme, parser)
+    settings = replace(settings, encoder=hub.portable(settings.encoder), parser=str(parser))
+    torch.manual_seed(settings.seed)
+    return Detector(settings, encoder, vocabulary, scheme, hardware), rows
+
+
+def _scheme_of(rows: pd.DataFrame, parser: Parser) -> str | None:
+    schemes = sorted({tree.scheme for tree in rows["tree"] if tree.scheme})
+    if len(schemes) > 1:
+        raise UserError(f"the trees mix the label schemes {' and '.join(schemes)}, and a model learns only one")
+    if not schemes:
+        log.warning(
+            "The trees name no label scheme. Raw text will be parsed by %s, whose relations may differ.", parser
+        )
+    return schemes[0] if schemes else None
+
+
+def _fit(detector: Detector, rows: pd.DataFrame) -> Detector:
+    settings, hardware = detector.settings, detector.hardware
+    in_train = int((rows["split"] == "train").sum())  # these come first
+    log.info("Training on %d sentences, with %d for dev, on %s.", in_train, len(rows) - in_train, hardware)
+    log.info("Encoder: %s. Parser: %s.", settings.encoder, settings.parser if settings.syntax else "none")
+    examples = detector.examples(rows)
+    if settings.frozen:
+        states = frozen_states(detector.encoder, [example.tokens for example in examples], hardware)
+        examples = [example._replace(states=E) for example, E in zip(examples, states, strict=True)]
+    labels = [LABELS.index(label) for label in rows["label"]]
+
+    def loss_of(batch: list[tuple[Example, int]]) -> Tensor:
+        inputs, gold = zip(*batch, strict=True)
+        return nn.functional.cross_entropy(detector(inputs), torch.tensor(gold, device=hardware.device))
+
+    def dev_score() -> float:
+        predicted = detector.probabilities(examples[in_train:]).argmax(1)
+        return float(f1_score(labels[in_train:], predicted, average="macro"))
+
+    pairs = list(zip(examples, labels, strict=True))[:in_train]
+    detector.history = pd.DataFrame(fit(detector, pairs, loss_of, dev_score, settings, hardware))
+    return detector

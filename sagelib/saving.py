@@ -1,0 +1,77 @@
+"""The folder of a saved model, for any task. docs/formats.md describes it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from sagelib.encoder import Encoder
+from sagelib.errors import UserError, first_line
+from sagelib.files import atomic, write_json
+from sagelib.settings import Settings
+
+FORMAT_VERSION = 1
+CARD, WEIGHTS, ENCODER = "model.json", "weights.safetensors", "encoder"
+
+
+def check_target(folder: Path) -> None:
+    """Refuse, before any training, a place where saving would fail or would replace anything but a model."""
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        try:
+            read_card(folder)
+        except UserError:
+            raise UserError(f"{folder} exists and is not a model that may be replaced; choose another folder") from None
+        if others := sorted({file.name for file in folder.iterdir()} - {CARD, WEIGHTS, ENCODER, ".DS_Store"}):
+            raise UserError(f"{folder} holds {others[0]} beside its model; move it out, or choose another folder")
+    folder.resolve().parent.mkdir(parents=True, exist_ok=True)
+
+
+def save(folder: Path, card: dict[str, Any], settings: Settings, encoder: Encoder, head: nn.Module) -> None:
+    """Write the card, the layers on top of the encoder, and the encoder itself unless it was frozen."""
+    check_target(folder)
+    card = {"format_version": FORMAT_VERSION, **card, "settings": vars(settings)}
+    try:
+        with atomic(folder) as new:
+            new.mkdir()
+            if settings.frozen:
+                card["encoder_fingerprint"] = encoder.fingerprint
+            else:
+                encoder.save(new / ENCODER)
+            save_file({name: tensor.cpu().contiguous() for name, tensor in head.state_dict().items()}, new / WEIGHTS)
+            write_json(new / CARD, card)
+    except (OSError, SafetensorError) as error:
+        raise UserError(f"the model could not be saved in {folder} ({first_line(error)})") from None
+
+
+def read_card(folder: Path) -> dict[str, Any]:
+    if not (folder / CARD).is_file():
+        raise UserError(f"{folder} is not a saved model: it has no {CARD}")
+    try:
+        card = json.loads((folder / CARD).read_bytes())
+        newer = card["format_version"] > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError):
+        raise UserError(f"{folder / CARD} is damaged, or is not sagelib's") from None
+    if newer:
+        raise UserError(f"{folder} was saved by a newer sagelib (format {card['format_version']}); update the workbook")
+    return card
+
+
+def load_encoder(folder: Path, card: dict[str, Any], settings: Settings) -> Encoder:
+    if not settings.frozen:
+        if not (folder / ENCODER).is_dir():
+            raise UserError(f"{folder} is damaged: its folder {ENCODER} is missing")
+        return Encoder(str(folder / ENCODER))
+    encoder = Encoder(settings.encoder, settings.encoder_layers)
+    if encoder.fingerprint != card["encoder_fingerprint"]:
+        raise UserError(f"{settings.encoder} is not the encoder that {folder} was trained on: its weights differ")
+    return encoder
+
+
+def load_weights(folder: Path, head: nn.Module) -> None:
+    try:
+        head.load_state_dict(load_file(folder / WEIGHTS))
+    except (OSError, RuntimeError, SafetensorError) as error:
+        raise UserError(f"{folder / WEIGHTS} is damaged ({first_line(error)})") from None

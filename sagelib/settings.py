@@ -1,0 +1,38 @@
+"""The settings that every task has. Each field is also a flag of `sagelib train`."""
+
+import math
+import typing
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from sagelib.errors import UserError
+
+BERT = "google-bert/bert-base-chinese"
+PRECISIONS = ("auto", "fp32", "bf16", "fp16")
+
+
+def setting(default: Any, meaning: str, least: float = -math.inf, most: float = math.inf) -> Any:
+    return field(default=default, metadata={"meaning": meaning, "least": least, "most": most})
+
+
+@dataclass(frozen=True)
+class Settings:
+    encoder: str = setting(BERT, "a Hub name or a folder")
+    encoder_layers: int = setting(0, "use only this many of the encoder's layers, from the bottom; 0 for all", 0)
+    frozen: bool = setting(False, "leave the encoder as it is, and compute its states once")
+    epochs: int = setting(3, "passes over the training data", 1)
+    batch_size: int = setting(16, "sentences in a step", 1)
+    learning_rate: float = setting(5e-5, "AdamW's rate at its peak", 0, 1)
+    warmup: float = setting(0.1, "share of the steps over which the rate rises; it then falls to zero", 0, 1)
+    weight_decay: float = setting(0.01, "AdamW's decay, on matrices only", 0, 1)
+    seed: int = setting(0, "for the first weights, the order of batches and dropout", 0, 2**32 - 1)
+
+    def __post_init__(self) -> None:
+        for item in fields(self):
+            value, kind = getattr(self, item.name), typing.cast(type, item.type)
+            if not isinstance(value, (int, float) if kind is float else kind):
+                raise UserError(f"{item.name} must be of type {kind.__name__}, not {value!r}")
+            least, most = item.metadata["least"], item.metadata["most"]
+            if not isinstance(value, str) and not least <= value <= most:
+                bounds = f"at least {least}" if most == math.inf else f"from {least} to {most}"
+                raise UserError(f"{item.name} must be {bounds}, not {value}")

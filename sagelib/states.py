@@ -1,0 +1,59 @@
+"""A frozen encoder gives the same states in every epoch and for every seed, so they are computed once."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from sagelib import paths
+from sagelib.encoder import Encoder
+from sagelib.files import atomic, digest
+from sagelib.hardware import Hardware
+from sagelib.progress import progress
+
+log = logging.getLogger(__name__)
+
+BATCH_TOKENS = 2048
+KEPT_FILES = 4  # ccl2018's states take 0.3 GB
+
+
+def batches_by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """Indices in batches of like length and bounded size, for work whose order does not matter."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[index] > BATCH_TOKENS:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def frozen_states(encoder: Encoder, ids: Sequence[list[int]], hardware: Hardware) -> Sequence[Tensor]:
+    """Each sentence's [length, width] states, from the cache if this encoder has read these tokens before."""
+    lengths = [len(tokens) for tokens in ids]
+    path = paths.cache() / "states" / f"{digest(encoder.fingerprint, hardware.precision, ids)}.safetensors"
+    with suppress(OSError, SafetensorError):  # absent or damaged
+        return load_file(path)["states"].split(lengths)
+
+    packed = torch.empty(sum(lengths), encoder.width)
+    states = packed.split(lengths)
+    encoder.eval()
+    with torch.no_grad(), hardware.autocast(), progress("Encoding", sum(lengths), "token") as bar:
+        for batch in batches_by_length(lengths):
+            computed = encoder([ids[index] for index in batch]).cpu()
+            for index, rows in zip(batch, computed.split([lengths[index] for index in batch]), strict=True):
+                states[index].copy_(rows)
+            bar.update(len(computed))
+    try:
+        with atomic(path) as new:
+            save_file({"states": packed}, new)
+        for old in sorted(path.parent.glob("*.safetensors"), key=lambda file: file.stat().st_mtime)[:-KEPT_FILES]:
+            old.unlink()
+    except (OSError, SafetensorError) as error:
+        log.warning("The cache of encoder states, %s, could not be updated (%s).", path.parent, error)
+    return states

@@ -1,0 +1,113 @@
+"""Every test runs offline, with empty folders of its own and a tiny encoder in the real one's place.
+
+A test marked `full` sees the user's real corpora and models instead, and runs only under --full.
+"""
+
+import os
+
+os.environ["HF_HUB_OFFLINE"] = "1"  # read when huggingface_hub is imported
+
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import hypothesis
+import matplotlib
+import pytest
+import tiny
+
+from sagelib import paths
+from sagelib.metaphor.corpus import read
+from sagelib.metaphor.presets import preset
+from sagelib.metaphor.train import train
+from sagelib.resources import RESOURCES
+from sagelib.settings import BERT
+
+matplotlib.use("agg")
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+
+REAL = {"SAGELIB_DATA": paths.corpora().resolve(), "SAGELIB_MODELS": paths.models().resolve()}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also use the real encoder, parser and corpora")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def tiny_models(tmp_path_factory):
+    """The folder that stands in for SAGELIB_MODELS."""
+    home = tmp_path_factory.mktemp("home")
+    tiny.encoder(home / "models" / BERT)
+    with pytest.MonkeyPatch.context() as patch:
+        for name, folder in {"MODELS": "models", "DATA": "corpora", "CACHE": "cache"}.items():
+            patch.setenv(f"SAGELIB_{name}", str(home / folder))
+        patch.setenv("JUPYTER_DATA_DIR", str(home / "jupyter"))
+        yield home / "models"
+
+
+@pytest.fixture(autouse=True)
+def surroundings(request, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("SAGELIB_CACHE", str(tmp_path_factory.mktemp("cache")))
+    if marker := request.node.get_closest_marker("full"):
+        for name, folder in REAL.items():
+            monkeypatch.setenv(name, str(folder))
+        for name in marker.args:
+            if not RESOURCES[name].is_here():
+                pytest.skip(f"needs {name}; `sagelib fetch {name}` gets it")
+
+
+@pytest.fixture(scope="session")
+def tiny_ltp(tmp_path_factory):
+    return tiny.ltp(tmp_path_factory.mktemp("ltp") / "LTP" / "small")
+
+
+@pytest.fixture(scope="session")
+def tiny_spacy(tmp_path_factory):
+    return tiny.spacy_pipeline(tmp_path_factory.mktemp("spacy"))
+
+
+@pytest.fixture
+def sample():
+    return read("sample")
+
+
+@pytest.fixture(scope="session")
+def saved(tmp_path_factory, tiny_models):
+    """The folder of a `quick` model trained on the sample."""
+    folder = tmp_path_factory.mktemp("saved") / "model"
+    train(read("sample"), preset("quick", epochs=2)).save(folder)
+    return folder
+
+
+@pytest.fixture
+def server(tmp_path_factory):
+    """Serves the files in `.folder` at `.url`, on loopback. Setting `.cut` ends each answer early."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def copyfile(self, source, output):
+            httpd.asked.append(self.path)
+            output.write(source.read(3 if httpd.cut else -1))
+
+        def log_message(self, *_):
+            pass
+
+    folder = tmp_path_factory.mktemp("served")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as httpd:
+        httpd.folder, httpd.url, httpd.asked, httpd.cut = folder, f"http://127.0.0.1:{httpd.server_port}", [], False
+        threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
+        yield httpd
+        httpd.shutdown()

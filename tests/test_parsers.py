@@ -1,0 +1,110 @@
+import shutil
+
+import pytest
+import torch
+from hypothesis import example, given
+from strategies import texts
+from tiny import LTP_RELATIONS
+
+from sagelib import Tree, parse, paths
+from sagelib.errors import UserError
+from sagelib.syntax import ltp_parser, parsers, spacy_parser
+from sagelib.syntax.parsers import Parser
+
+
+@pytest.fixture(params=["tiny_ltp", "tiny_spacy", pytest.param("spacy", marks=pytest.mark.full("spacy"))])
+def parser(request):
+    name = request.param
+    return f"{name.removeprefix('tiny_')}:{request.getfixturevalue(name)}" if name.startswith("tiny_") else name
+
+
+@given(text=texts)
+@example(text="\ufeff 寒风\u3000啃着  耳朵。他走了！\n真的？ ")
+@example(text="\ufffd")
+@example(text="한，" * 255)
+@example(text="他来了。" * 127 + "好𠮷")
+def test_any_text_gives_one_tree_that_loses_nothing(parser, text):
+    tree = parse(text, parser)
+    assert tree.text == text
+    assert "".join("".join(tree.words).split()) == "".join(text.split())
+    assert [text[start:end] for start, end in tree.spans] == list(tree.words)
+    assert tree.heads.count(0) == 1
+    assert tree.scheme == parser.partition(":")[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("", "blank"), (" \u200b\n", "blank"), ("长" * 511, "511 characters, and the limit is 510"), ("\ud800", "half")],
+    ids=["empty", "invisible", "long", "surrogate"],
+)
+def test_what_cannot_be_parsed_is_refused(text, message):
+    with pytest.raises(UserError, match=message):
+        parse(text)
+
+
+def test_ltp_reads_a_long_text_to_its_end(tiny_ltp):
+    """Left alone, it would run out of tokens halfway, and glue the rest to its last word."""
+    tree = parse("한，" * 150 + "寒风啃着他的耳朵" * 25, f"ltp:{tiny_ltp}")
+    assert len(tree.words[-1]) < 100
+    assert set(tree.relations) <= set(LTP_RELATIONS)
+
+
+def test_a_batch_is_parsed_as_each_text_alone(parser):
+    batch = ["他走了很远很远的路，天黑才到家。", "好", "风 吹"]
+    assert Parser.named(parser).parse(batch) == [parse(text, parser) for text in batch]
+
+
+def test_ltp_needs_its_parsing_weights_and_tolerates_others(tiny_ltp, tmp_path):
+    folder = shutil.copytree(tiny_ltp, tmp_path / "ltp")
+    weights = torch.load(folder / "pytorch_model.bin")
+    torch.save(weights | {"backbone.embeddings.position_ids": torch.zeros(1)}, folder / "pytorch_model.bin")
+    assert parse("风吹雨", f"ltp:{folder}") == parse("风吹雨", f"ltp:{tiny_ltp}")
+    torch.save({name: value for name, value in weights.items() if ".dep." not in name}, folder / "pytorch_model.bin")
+    with pytest.raises(UserError, match=r"lacks weights.*task_heads.dep"):
+        parse("风吹雨", f"ltp:{folder}")
+
+
+def test_ltp_is_automatic_only_after_it_parses_the_known_sentence(tiny_ltp, tmp_path, monkeypatch):
+    folder = shutil.copytree(tiny_ltp, tmp_path / "LTP" / "small")
+    monkeypatch.setenv("SAGELIB_MODELS", str(tmp_path))
+    with pytest.raises(UserError, match="wrongly"):
+        parsers.verify_ltp()
+    assert Parser.named("auto").scheme == "spacy"
+
+    right = Tree("我吃苹果。", ["我", "吃", "苹果", "。"], [2, 0, 2, 2], ["SBV", "HED", "VOB", "WP"], scheme="ltp")
+    monkeypatch.setattr(ltp_parser, "load", lambda _: lambda _: [right])
+    parsers._loaded.cache_clear()
+    parsers.verify_ltp()
+    assert str(Parser.named("auto")) == "ltp:LTP/small"
+    (folder / "pytorch_model.bin").write_bytes(b"other weights")
+    assert Parser.named("auto").scheme == "spacy"
+
+
+def test_a_text_is_parsed_once(tiny_spacy, tiny_ltp, monkeypatch):
+    parser, asked, real = Parser.named(f"spacy:{tiny_spacy}"), [], parsers._loaded
+    first = parser.parse(["风吹", " 雨\n落"])
+    monkeypatch.setattr(parsers, "_loaded", lambda *key: lambda texts: asked.extend(texts) or real(*key)(texts))
+    assert parser.parse([" 雨\n落", "雪", "风吹", "雪"])[::2] == first[::-1]
+    assert asked == ["雪"]
+    assert Parser.named(f"ltp:{tiny_ltp}").parse(["风吹"])[0].scheme == "ltp"
+
+
+def test_a_damaged_cache_mends_itself(tiny_spacy, caplog):
+    parser = Parser.named(f"spacy:{tiny_spacy}")
+    trees = parser.parse(["风吹"])
+    (paths.cache() / "trees.sqlite").write_bytes(b"not a database" * 100)
+    assert parser.parse(["风吹"]) == trees
+    assert "damaged" in caplog.text
+
+
+def test_the_sample_has_trees_with_no_parser(sample, monkeypatch):
+    monkeypatch.setattr(spacy_parser, "find", lambda *_: None)
+    assert [tree.text for tree in Parser.named("auto").parse(sample["text"])] == list(sample["text"])
+    with pytest.raises(UserError, match="sagelib fetch spacy"):
+        parse("这句话不在样本里。")
+
+
+@pytest.mark.full("spacy")
+def test_the_samples_stored_trees_are_spacys(sample):
+    live = Parser.named(f"spacy:{spacy_parser.find()}")
+    assert live.parse(sample["text"]) == Parser.named("spacy").parse(sample["text"])

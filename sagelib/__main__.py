@@ -1,0 +1,5 @@
+import sys
+
+from sagelib.cli import main
+
+sys.exit(main())

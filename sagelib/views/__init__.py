@@ -1,0 +1,1 @@
+"""Plots for the notebooks. Nothing else in the package imports matplotlib."""

@@ -1,0 +1,155 @@
+"""Set up the workbook and open it in JupyterLab.
+
+  python workbook.py           set up if needed, fetch what can be reached, and open JupyterLab on work/
+  python workbook.py setup     the same, without opening JupyterLab
+  python workbook.py test      lint, type-check and test; --full adds the real encoder, parser and corpora
+
+Other options, such as --no-browser or --port=8890, go to JupyterLab.
+"""
+
+# Standard library only, and syntax that Python 3.6 can read, so that it gets as far as the refusal below.
+import sys
+
+if not (3, 11) <= sys.version_info[:2] <= (3, 14):
+    sys.exit(f"The workbook needs Python 3.11 to 3.14, and this is {sys.version.split()[0]}; see python.org/downloads")
+
+import argparse
+import hashlib
+import importlib.util
+import json
+import os
+import signal
+import subprocess
+import sysconfig
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+FIRST_NOTEBOOK = "00_start_here.ipynb"
+
+
+class Environment:
+    """The Python that the workbook runs in: `.venv`, or the one that is running this file."""
+
+    def __init__(self, current: bool) -> None:
+        self.current = current
+        if current:
+            self.python, self.scripts = Path(sys.executable), Path(sysconfig.get_path("scripts"))
+            key = hashlib.sha256(sys.executable.encode()).hexdigest()[:12]
+            self.stamp = ROOT / "work" / f".installed-{key}.json"
+        else:
+            self.scripts = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
+            self.python = self.scripts / ("python.exe" if os.name == "nt" else "python")
+            self.stamp = ROOT / ".venv" / "installed.json"
+
+    def run(self, *arguments: str, quiet: bool = False) -> int:
+        """Run `python -m ...` in it, with its commands first on the PATH."""
+        path = os.pathsep.join([str(self.scripts), os.environ.get("PATH", "")])
+        output = subprocess.DEVNULL if quiet else None
+        variables = {**os.environ, "PATH": path, "PYTHONUTF8": "1"}
+        command = [str(self.python), "-m", *arguments]
+        return subprocess.run(command, cwd=ROOT, env=variables, stdout=output, stderr=output).returncode
+
+    def install(self, torch_index: str | None) -> None:
+        """Do nothing if the stamp, which is written last, shows that this very install has been finished."""
+        try:
+            done = json.loads(self.stamp.read_bytes())
+        except (OSError, ValueError):
+            done = {}
+        recipe = b"".join((ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml"))
+        wanted = {
+            "recipe": hashlib.sha256(recipe).hexdigest(),
+            "root": str(ROOT),
+            "torch_index": torch_index or done.get("torch_index"),
+        }
+        # A hosted environment such as Colab's is wiped, while the stamp on the user's drive stays.
+        present = importlib.util.find_spec("ltp") if self.current else self.python.exists()
+        if done == wanted and present:
+            return
+
+        fresh = not self.current and not (self.python.exists() and self.run("pip", "--version", quiet=True) == 0)
+        if fresh:
+            say("Making .venv")
+            if subprocess.run([sys.executable, "-m", "venv", "--clear", str(ROOT / ".venv")]).returncode:
+                sys.exit("Python could not make .venv. On Debian or Ubuntu, install python3-venv and run this again.")
+        index = wanted["torch_index"]
+        if index and (fresh or index != done.get("torch_index")):
+            say(f"Installing torch from {index}")
+            self._pip("--force-reinstall", "--index-url", index, "torch")
+        say("Installing the packages. The first time, this takes some minutes.")
+        # The current environment keeps any versions that will do; .venv gets those that were tested.
+        lines = [] if self.current else (ROOT / "requirements.txt").read_text("utf-8").splitlines()
+        pins = [line for line in lines if line and line[0] != "#" and not (index and line.startswith("torch=="))]
+        self._pip(*pins, "--editable", ".[test]")
+        self.stamp.parent.mkdir(exist_ok=True)
+        self.stamp.write_text(json.dumps(wanted), "utf-8")
+
+    def _pip(self, *arguments: str) -> None:
+        if self.run("pip", "install", "--timeout", "30", "--retries", "2", *arguments):
+            sys.exit(
+                "pip could not finish; its reason is above. Run this again to go on from here. If the package index "
+                "cannot be reached, set PIP_INDEX_URL to a mirror, or PIP_FIND_LINKS to a folder of wheels."
+            )
+
+
+def say(message: str) -> None:
+    print(f"== {message}", file=sys.stderr, flush=True)
+
+
+def fetch(environment: Environment) -> None:
+    say("Checking the corpora and models")
+    if environment.run("sagelib", "fetch"):
+        say("Going on without what is marked NOT HERE. The next start tries for it again.")
+
+
+def test(environment: Environment, full: bool) -> int:
+    checks = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", *(["--full"] if full else [])]]
+    failed = [" ".join(check) for check in checks if environment.run(*check)]
+    if failed:
+        say(f"Failed: {', '.join(failed)}")
+    return 1 if failed else 0
+
+
+def open_lab(environment: Environment, options: list[str]) -> int:
+    say(f"Starting JupyterLab. Its address is printed below; begin with {FIRST_NOTEBOOK}. Ctrl-C stops it.")
+    arguments = ["--ip=127.0.0.1", f"--ServerApp.root_dir={ROOT / 'work'}"]
+    arguments += [f"--LabApp.default_url=/lab/tree/{FIRST_NOTEBOOK}"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        arguments.append("--allow-root")
+    previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C reaches JupyterLab too, which asks first
+    try:
+        return environment.run("jupyterlab", *arguments, *options)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
+    )
+    parser.add_argument("--full", action="store_true", help="with test: also use the real encoder, parser and corpora")
+    parser.add_argument("--current-env", action="store_true", help="use this Python and its torch, and make no .venv")
+    parser.add_argument("--torch-index", metavar="URL", help="install torch from this index, such as a CUDA one")
+    args, rest = parser.parse_known_args(argv)
+    command = rest.pop(0) if rest and not rest[0].startswith("-") else "open"
+    if command not in ("open", "setup", "test") or (rest and command != "open") or (args.full and command != "test"):
+        parser.error("the commands are `setup`, `test`, `test --full`, or none; only the last takes Jupyter's options")
+
+    for name in ("SAGELIB_DATA", "SAGELIB_MODELS", "SAGELIB_CACHE"):
+        if os.environ.get(name):  # the notebooks run in another folder
+            os.environ[name] = str(Path(os.environ[name]).expanduser().resolve())
+    environment = Environment(args.current_env)
+    environment.install(args.torch_index)
+    if command != "test" or args.full:
+        fetch(environment)
+    if command == "test":
+        return test(environment, args.full)
+    if environment.run("sagelib", "notebooks", str(ROOT / "work")):
+        return 1
+    return open_lab(environment, rest) if command == "open" else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit("Interrupted. Run this again to go on from here.")

@@ -72,8 +72,8 @@ def test_the_models_graph_has_root_and_two_edges_for_each_arc():
 
 @given(trees())
 def test_any_tree_survives_conllu(tmp_path, tree):
-    (tmp_path / "t.conllu").write_text(to_conllu(tree) * 2, "utf-8")
-    assert read_conllu(tmp_path / "t.conllu") == [tree, tree]
+    (tmp_path / "t.conllu").write_text(to_conllu(tree) + to_conllu(WIND), "utf-8")
+    assert read_conllu(tmp_path / "t.conllu") == [tree, WIND]
 
 
 def test_conllu_as_users_save_it():

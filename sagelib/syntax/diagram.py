@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from html import escape
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
@@ -19,16 +20,18 @@ FONTS = "'Noto Sans CJK SC','PingFang SC','Microsoft YaHei',sans-serif"
 INK, LINE, FAINT = "#1c2430", "#35608f", "#5f6b7a"
 
 
-def arc_diagram(tree: Tree) -> str:
-    """Words on a line with their tags below, and above them an arrow from each head to its dependent."""
+def arc_diagram(tree: Tree, glosses: Mapping[str, str] | None = None) -> str:
+    """Words on a line with their tags and glosses below, and above them an arrow from each head to its dependent."""
     graph = to_graph(tree)
     words = ["Root", *graph.nodes[1:]]
     tags = ["" if tag == "_" else tag for tag in ("_", *tree.tags)]
-    widths = [max(_width(word, WORD_SIZE), _width(tag, LABEL_SIZE)) + 18 for word, tag in zip(words, tags, strict=True)]
+    meanings = [(glosses or {}).get(word, "") for word in graph.nodes]
+    columns = list(zip(words, tags, meanings, strict=True))
+    widths = [max(_width(word, WORD_SIZE), *(_width(s, LABEL_SIZE) for s in small)) + 18 for word, *small in columns]
     levels = _stack(graph.arcs)
     x = _centres(widths, list(levels))
     baseline = MARGIN + max(levels.values()) * LEVEL_HEIGHT + 6
-    width, height = round(x[-1] + widths[-1] / 2 + MARGIN), baseline + 42 + MARGIN
+    width, height = round(x[-1] + widths[-1] / 2 + MARGIN), baseline + (59 if any(meanings) else 42) + MARGIN
 
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
@@ -44,9 +47,10 @@ def arc_diagram(tree: Tree) -> str:
             f'<path d="M{end:.0f} {baseline}l-4 -8h8z" fill="{LINE}"/>',
             _text(arc.relation, (start + end) / 2, top - 4, LABEL_SIZE, LINE),
         ]
-    for node, (word, tag) in enumerate(zip(words, tags, strict=True)):
+    for node, (word, tag, meaning) in enumerate(columns):
         parts.append(_text(word, x[node], baseline + 22, WORD_SIZE, INK if node else FAINT))
         parts.append(_text(tag, x[node], baseline + 41, LABEL_SIZE, FAINT))
+        parts.append(_text(meaning, x[node], baseline + 58, LABEL_SIZE, INK))
     return "".join(parts) + "</svg>"
 
 

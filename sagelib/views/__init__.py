@@ -1,1 +1,1 @@
-"""Plots for the notebooks. Nothing else in the package imports matplotlib."""
+"""Plots and displays for the notebooks. Nothing else in the package imports matplotlib."""

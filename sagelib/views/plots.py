@@ -43,7 +43,7 @@ def plot_probabilities(predictions: pd.DataFrame, title: str, ax: Axes | None = 
         words = [f"{label} {share:.0%}" if share > 0.2 else "" for share in p]
         ax.bar_label(bars, words, label_type="center", color="white")
         left += p
-    ax.set_yticks(rows, names, parse_math=False)
+    ax.set_yticks(rows, names, parse_math=False, linespacing=1.3)
     ax.set(title=title, xlabel="probability", ylabel="sentence", xlim=(0, 1), ylim=(len(names) - 0.5, -0.5))
     ax.grid(False)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)

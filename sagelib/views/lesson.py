@@ -1,0 +1,75 @@
+"""What the lessons share: saying what they run on, glossed examples, and the library's source."""
+
+import functools
+import inspect
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from html import escape
+from typing import Any
+
+import pandas as pd
+from IPython.display import HTML, SVG, Markdown, display
+
+from sagelib import paths
+from sagelib.downloads import CORPORA
+from sagelib.errors import UserError
+from sagelib.metaphor.corpus import read
+from sagelib.syntax.diagram import arc_diagram
+from sagelib.syntax.parsers import Parser
+from sagelib.syntax.tree import Tree
+
+
+def announce(source: str, parser: str = "auto") -> None:
+    """Say which corpus and parser the figures below come from."""
+    if source in CORPORA:
+        print(f"Corpus: {source}, labelled by {CORPORA[source].credit}; terms: {CORPORA[source].terms}.")
+    elif source == "sample":
+        print("Corpus: sample, 300 model-labelled sentences. Scores on it are not benchmark results.")
+        print("The prose describes ccl2018, and your figures will differ. `sagelib fetch ccl2018` gets it.")
+    else:
+        print(f"Corpus: {source}")
+    print(f"Parser: {Parser.named(parser)}")
+
+
+def examples(*texts: str) -> pd.DataFrame:
+    """These sentences of the sample, with their glosses and labels."""
+    return _sample().loc[list(texts), ["gloss", "label"]].reset_index()
+
+
+def glossed(word: str) -> str:
+    """A word followed by its English, where the lessons' word list has it."""
+    return f"{word} ({word_glosses()[word]})" if word in word_glosses() else word
+
+
+def show_tree(tree: Tree) -> None:
+    """The arc diagram, with English for the sentence and for each word, as far as the sample has it."""
+    gloss = _sample()["gloss"].get(tree.text, "")
+    display(HTML(f'<p class="tex2jax_ignore mathjax_ignore"><b>{escape(tree.text)}</b> <i>{escape(gloss)}</i></p>'))
+    display(SVG(arc_diagram(tree, word_glosses())))
+
+
+def show_source(*things: Any) -> None:
+    """The very code that runs, so that a lesson cannot drift from the library."""
+    code = "\n".join(textwrap.dedent(inspect.getsource(thing)) for thing in things)
+    display(Markdown(f"```python\n{code}```"))
+
+
+@contextmanager
+def skip_if_missing() -> Iterator[None]:
+    """For a cell that needs a parser or a treebank: say what is lacking, and let the notebook go on."""
+    try:
+        yield
+    except UserError as error:
+        print(f"Skipped: {error}")
+
+
+@functools.cache
+def word_glosses() -> dict[str, str]:
+    table = pd.read_csv(paths.bundled("data") / "sample" / "words.tsv", sep="\t", keep_default_na=False)
+    return dict(zip(table["word"], table["gloss"], strict=True))
+
+
+@functools.cache
+def _sample() -> pd.DataFrame:
+    return read("sample").set_index("text")

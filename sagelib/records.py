@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ HEADER_ROWS = 10  # a table's header may follow a title, but no further down tha
 def read_records(path: Path) -> Records:
     """Read a file by its ending."""
     readers = {
-        ".txt": _plain,
+        ".txt": _plain_text,
         ".jsonl": _json_lines,
         ".conllu": _conllu,
         ".xml": _xml,
@@ -41,8 +42,13 @@ def read_records(path: Path) -> Records:
     return iter(()) if is_blank(content) else readers[path.suffix.lower()](content)
 
 
+def plain(name: str) -> str:
+    """A header or a label without its case, its outer spaces, and the full-width forms of a Chinese keyboard."""
+    return unicodedata.normalize("NFKC", name).strip().lower()
+
+
 def _key(name: str) -> str:
-    return next((key for key, names in NAMES.items() if name.strip().lower() in names), name)
+    return next((key for key, names in NAMES.items() if plain(name) in names), name)
 
 
 def _record(place: str, pairs: list[tuple[str, Any]]) -> tuple[str, dict[str, Any]]:
@@ -59,7 +65,7 @@ def _lines(content: str) -> Iterator[tuple[str, str]]:
     return ((f"line {number}", line) for number, line in enumerate(content.split("\n"), 1) if not is_blank(line))
 
 
-def _plain(content: str) -> Records:
+def _plain_text(content: str) -> Records:
     """A sentence on each line, unless it is Excel's "Unicode text": a table with tabs and a header."""
     if "\t" in content and _find_header(content, "\t"):
         return _table(content, "\t")
@@ -116,10 +122,11 @@ def _table(content: str, delimiters: str = ",;\t") -> Records:
         for number, cells in enumerate(rows, first + 1):
             if is_blank("".join(cells)):
                 continue
-            names = header + [""] * (len(cells) - len(header))
+            if any(name.strip() for name in header[len(cells) :]):
+                raise UserError(f"row {number}: has fewer cells than the header; is a {delimiter!r} missing?")
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise UserError(f"row {number}: has more cells than the header; quote a text that holds {delimiter!r}")
-            pairs = enumerate(zip(names, cells, strict=False), 1)
+            pairs = enumerate(zip(header, cells, strict=False), 1)
             named = [(name.strip() or f"column {n}", cell) for n, (name, cell) in pairs if (name + cell).strip()]
             yield _record(f"row {number}", named)
     except csv.Error as error:

@@ -56,6 +56,10 @@ def test_ccl_xml_with_a_bare_ampersand(tmp_path, encoding):
     ]
 
 
+def test_full_width_headers_and_labels(tmp_path):
+    assert records(tmp_path, "a.csv", "ｔｅｘｔ,Ｌａｂｅｌ\nＯＫ,２") == [{"text": "ＯＫ", "label": "noun"}]
+
+
 def test_other_fields_are_kept(tmp_path):
     assert records(tmp_path, "a.jsonl", '{"text": " 好\\u2028的", "label": 2.0, "page": 3}') == [
         {"text": " 好\u2028的", "label": "noun", "page": 3}
@@ -77,6 +81,7 @@ def test_other_fields_are_kept(tmp_path):
         ("a.csv", "text,label\n好,的,noun", "row 2: has more cells than the header"),
         ("a.csv", 'text,label\n好,1\n"好,1\n的,2', "row 3: a quotation mark"),
         ("a.csv", "text,句子\n好,的", "'text' and '句子' both give the text"),
+        ("a.csv", "text,label\n好，noun", "row 2: has fewer cells than the header"),
         ("a.csv", "好,1", "no header row"),
         ("a.xml", "<a><b>\n</a>", "not well-formed.*line 2"),
         ("a.xml", '<!DOCTYPE a [<!ENTITY e SYSTEM "secret.txt">]><a><b><text>&e;</text></b></a>', "DOCTYPE"),

@@ -12,7 +12,7 @@ from sagelib import paths
 from sagelib.downloads import CCL_FOLDER, CORPORA
 from sagelib.errors import UserError, located
 from sagelib.files import digest
-from sagelib.records import read_records
+from sagelib.records import plain, read_records
 from sagelib.syntax.parsers import Parser
 from sagelib.syntax.tree import Tree
 from sagelib.text import check_text
@@ -121,7 +121,7 @@ def _checked(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _one_of(spellings: dict[str, tuple[str, ...]], value: object, what: str) -> str | None:
-    word = "" if value is None else str(value).strip().lower().removesuffix(".0")  # pandas writes 2 as 2.0
+    word = "" if value is None else plain(str(value)).removesuffix(".0")  # pandas writes 2 as 2.0
     for meaning, words in spellings.items():
         if word in words:
             return meaning

@@ -68,8 +68,6 @@ class SyntaxBranch(nn.Module):
         super().__init__()
         self.words = nn.Embedding(vocabulary.node_types, settings.size)
         self.relations = nn.Embedding(vocabulary.edge_types, settings.size)
-        for embedding in (self.words, self.relations):
-            nn.init.normal_(embedding.weight, std=0.1)
         self.layers = nn.ModuleList(GCNLayer(settings.size) for _ in range(settings.gcn_layers))
 
     def forward(self, graphs: Graphs) -> Tensor:

@@ -2,7 +2,7 @@
 
   python workbook.py           set up if needed, fetch what can be reached, and open JupyterLab on work/
   python workbook.py setup     the same, without opening JupyterLab
-  python workbook.py test      lint, type-check and test; --full adds the real encoder, parser and corpora
+  python workbook.py test      lint, type-check and test; --full adds a browser and the real models and corpora
 
 Other options, such as --no-browser or --port=8890, go to JupyterLab.
 """
@@ -102,7 +102,8 @@ def fetch(environment: Environment) -> None:
 
 
 def test(environment: Environment, full: bool) -> int:
-    checks = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", *(["--full"] if full else [])]]
+    pytest = ["pytest", "--numprocesses=2", "--dist=worksteal", *(["--full"] if full else [])]
+    checks = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], pytest]
     failed = [" ".join(check) for check in checks if environment.run(*check)]
     if failed:
         say(f"Failed: {', '.join(failed)}")
@@ -126,7 +127,7 @@ def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
     )
-    parser.add_argument("--full", action="store_true", help="with test: also use the real encoder, parser and corpora")
+    parser.add_argument("--full", action="store_true", help="with test: also use a browser, and real models and data")
     parser.add_argument("--current-env", action="store_true", help="use this Python and its torch, and make no .venv")
     parser.add_argument("--torch-index", metavar="URL", help="install torch from this index, such as a CUDA one")
     args, rest = parser.parse_known_args(argv)

@@ -84,6 +84,14 @@ CORPORA = {
                 )
             },
         ),
+        Corpus(
+            "ud-gsdsimp",
+            "UniversalDependencies/UD_Chinese-GSDSimp",
+            "eb3aed31ebb170897405ee5cd1db83a1a0b11864",
+            "the Universal Dependencies contributors",
+            "CC BY-SA 4.0",
+            {"zh_gsdsimp-ud-test.conllu": "573f59b799b499a920d2d5bdc0e3c1dbd7bcacf86bdece4334ecbd03e21b6150"},
+        ),
     ]
 }
 

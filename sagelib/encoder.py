@@ -45,9 +45,16 @@ class Sentences:
 
     def attend(self, q: Tensor, k: Tensor, v: Tensor, heads: int) -> Tensor:
         """softmax(q k' / sqrt(d)) v within each sentence. All four are [tokens, width]."""
-        q, k, v = (self.pad(x).unflatten(-1, (heads, -1)).transpose(1, 2) for x in (q, k, v))
-        mixed = nn.functional.scaled_dot_product_attention(q, k, v, attn_mask=self.is_token[:, None, None, :])
-        return self.pack(mixed.transpose(1, 2).flatten(2))
+
+        def attention(*qkv: Tensor, mask: Tensor | None = None) -> Tensor:  # [sentences, length, width] each
+            q, k, v = (x.unflatten(-1, (heads, -1)).transpose(1, 2) for x in qkv)
+            return nn.functional.scaled_dot_product_attention(q, k, v, mask).transpose(1, 2).flatten(2)
+
+        if q.device.type != "cpu":  # a GPU prefers one large job, even with padding
+            return self.pack(attention(*map(self.pad, (q, k, v)), mask=self.is_token[:, None, None, :]))
+        with torch.autocast("cpu", enabled=False):  # a CPU is fastest with one sentence at a time, in fp32
+            each = (x.float()[None].split(self.lengths, dim=1) for x in (q, k, v))
+            return torch.cat(list(map(attention, *each)), dim=1)[0]
 
     def mean(self, x: Tensor) -> Tensor:
         """Each sentence's mean row, in fp32: [tokens, width] -> [sentences, width]."""

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import charset_normalizer
+import filelock
 
 from sagelib.errors import UserError
 
@@ -40,6 +41,12 @@ def atomic(target: Path) -> Iterator[Path]:
         finally:
             if old.exists() and not target.exists():
                 old.rename(target)
+
+
+def locked(path: Path) -> filelock.BaseFileLock:
+    """Hold this around reading, changing and writing a file, so that two kernels take turns."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return filelock.FileLock(path.with_name(f".{path.name}.lock"), timeout=30)
 
 
 def write_text(path: Path, text: str) -> None:

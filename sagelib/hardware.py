@@ -1,6 +1,7 @@
 """Which device to compute on, and in what precision."""
 
 import ctypes
+import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,11 @@ import torch
 
 from sagelib.errors import UserError
 from sagelib.settings import PRECISIONS
+
+# On a CPU, bf16 compiles a kernel for each shape of matrix, and every packed batch has a new shape. The default, to keep
+# 1,024 of them, wastes gigabytes. These are read at the first product.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
 @dataclass(frozen=True)

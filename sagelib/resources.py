@@ -33,6 +33,7 @@ def _hub_model(name: str, without_it: str) -> Resource:
 RESOURCES = {
     "ccl2018": _corpus(CORPORA["ccl2018"], "the notebooks use the small sample"),
     "csr": _corpus(CORPORA["csr"], "only the source named csr is lacking"),
+    "ud-gsdsimp": _corpus(CORPORA["ud-gsdsimp"], "notebook 02 does not score the parser"),
     "spacy": Resource(
         f"the parser {spacy_parser.DEFAULT_MODEL}; terms: MIT",
         "the sample has stored trees, and other text needs LTP",

@@ -6,6 +6,7 @@ A test marked `full` sees the user's real corpora and models instead, and runs o
 import os
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # read when huggingface_hub is imported
+os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and torch crawls when its threads share cores
 
 import threading
 from functools import partial

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -8,8 +9,11 @@ from tiny import LTP_RELATIONS
 
 from sagelib import Tree, parse, paths
 from sagelib.errors import UserError
+from sagelib.metaphor.corpus import read
 from sagelib.syntax import ltp_parser, parsers, spacy_parser
 from sagelib.syntax.parsers import Parser
+from sagelib.syntax.relations import meanings
+from sagelib.syntax.treebank import read_treebank
 
 
 @pytest.fixture(params=["tiny_ltp", "tiny_spacy", pytest.param("spacy", marks=pytest.mark.full("spacy"))])
@@ -106,5 +110,16 @@ def test_the_sample_has_trees_with_no_parser(sample, monkeypatch):
 
 @pytest.mark.full("spacy")
 def test_the_samples_stored_trees_are_spacys(sample):
-    live = Parser.named(f"spacy:{spacy_parser.find()}")
-    assert live.parse(sample["text"]) == Parser.named("spacy").parse(sample["text"])
+    texts = [*sample["text"], *read(paths.bundled("data") / "sample" / "pairs.jsonl")["text"]]
+    assert Parser.named(f"spacy:{spacy_parser.find()}").parse(texts) == Parser.named("spacy").parse(texts)
+
+
+@pytest.mark.full("spacy")
+def test_the_glossary_has_exactly_spacys_relations():
+    labels = json.loads((spacy_parser.find() / "meta.json").read_bytes())["labels"]["parser"]
+    assert set(meanings("spacy")) == set(labels)
+
+
+@pytest.mark.full("ud-gsdsimp")
+def test_the_treebank_reads_whole():
+    assert len(read_treebank()) == 500

@@ -103,10 +103,10 @@ def test_bad_conllu_names_the_place_and_the_cause(tmp_path, content, message):
 @given(trees())
 def test_any_tree_draws_as_svg_in_which_text_stays_text(tree):
     svg = ElementTree.fromstring(tree.to_svg())
-    assert {element.tag.split("}")[1] for element in svg.iter()} == {"svg", "title", "rect", "path", "text"}
-    shown = [element.text for element in svg.findall("{*}text")]
+    assert {element.tag.split("}")[1] for element in svg.iter()} == {"svg", "g", "title", "rect", "path", "text"}
+    shown = [element.text for element in svg.findall(".//{*}text")]
     assert {word for word in (*tree.words, *tree.relations) if word.isprintable()} <= set(shown)
-    for element in svg.findall("{*}text"):
+    for element in svg.findall(".//{*}text"):
         assert 0 < float(element.get("x")) < float(svg.get("width"))
         assert 12 <= float(element.get("y")) < float(svg.get("height"))
 

@@ -1,12 +1,15 @@
 import io
 import warnings
+from itertools import combinations
 
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 
+from sagelib import Tree
 from sagelib.views.plots import plot_confusion, plot_probabilities
 from sagelib.views.theme import use_theme
+from sagelib.views.trees import plot_adjacency, plot_hierarchy
 
 
 @pytest.fixture(autouse=True)
@@ -29,3 +32,21 @@ def test_chinese_has_glyphs_and_dollar_signs_stay_text():
 def test_a_confusion_matrix_has_gold_in_its_rows():
     ax = plot_confusion(["literal"] * 4, ["literal", "noun", "noun", "noun"], "title")
     assert [cell.get_text() for cell in ax.texts[:4]] == ["1\n25%", "0\n0%", "3\n75%", "0\n0%"]
+
+
+@pytest.mark.parametrize(
+    "heads", [[0] + [1] * 29, range(30), [n // 3 + (n > 0) for n in range(30)]], ids=["star", "chain", "bush"]
+)
+def test_no_boxes_overlap_in_a_hierarchy_of_30_words(heads):
+    words = ["晚风", "啃", "中华人民共和国", r"$\x$", "。"] * 6
+    tree = Tree("".join(words), words, heads, ["nmod:assmod", "dep", "parataxis:prnmod"] * 10)
+    ax = plot_hierarchy(tree.to_networkx(), "title")
+    ax.figure.canvas.draw()
+    boxes = [text.get_bbox_patch().get_window_extent() for text in ax.texts]
+    assert len(boxes) == 31
+    assert not [pair for pair in combinations(boxes, 2) if pair[0].overlaps(pair[1])]
+
+
+def test_the_adjacency_matrix_has_heads_in_its_rows():
+    ax = plot_adjacency(Tree("风吹", ["风", "吹"], [2, 0], ["nsubj", "ROOT"]).to_networkx(), "title")
+    assert ax.collections[0].get_array().tolist() == [[0, 0, 1], [0, 0, 0], [0, 1, 0]]

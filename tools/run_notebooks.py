@@ -5,6 +5,8 @@ python tools/run_notebooks.py [NOTEBOOK ...]
 Trained models go to work/runs. A cell tagged `corpus-text` quotes a corpus, so its output is not kept.
 """
 
+import base64
+import io
 import sys
 import time
 from pathlib import Path
@@ -12,6 +14,7 @@ from typing import Any
 
 import nbformat
 from nbclient import NotebookClient
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[1]
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -32,7 +35,18 @@ def for_commit(notebook: Any) -> Any:
         if cell.cell_type == "code":
             outputs = [] if "corpus-text" in cell.metadata.get("tags", []) else cell.outputs
             cell.outputs = [output for output in outputs if WIDGET not in output.get("data", {})]
+            for data in (output.data for output in cell.outputs if "image/png" in output.get("data", {})):
+                data["image/png"] = _smaller(data["image/png"])
     return notebook
+
+
+def _smaller(png: str) -> str:
+    """A figure looks the same in 256 colours, at under half the size."""
+    image, buffer = Image.open(io.BytesIO(base64.b64decode(png))), io.BytesIO()
+    if image.mode == "P":
+        return png
+    image.convert("RGB").quantize(dither=Image.Dither.NONE).save(buffer, "png", optimize=True)
+    return base64.b64encode(buffer.getvalue()).decode()
 
 
 if __name__ == "__main__":

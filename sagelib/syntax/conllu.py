@@ -64,6 +64,7 @@ def _read_sentence(block: str) -> tuple[Tree, dict[str, str]]:
         relations=tuple(word["deprel"] for word in words),
         tags=tuple(word["upos"] if word["upos"] != "_" else word["xpos"] or "_" for word in words),
         scheme=comments.pop("scheme", "").lower() or None,
+        edited=comments.pop("edited", "") == "yes",
     )
     return tree, comments
 
@@ -85,6 +86,8 @@ def to_conllu(tree: Tree, comments: Mapping[str, object] | None = None) -> str:
         metadata["text_json"] = json.dumps(tree.text)
     if tree.scheme:
         metadata["scheme"] = tree.scheme
+    if tree.edited:
+        metadata["edited"] = "yes"
     tokens = [
         conllu.Token(
             id=number,

@@ -2,56 +2,57 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from collections.abc import Mapping
-from html import escape
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
+from sagelib.syntax import svg
 from sagelib.syntax.graph import Edge, to_graph
+from sagelib.syntax.svg import FAINT, INK, LINE, MARGIN, WORD_SIZE, Marks, text_width
 
 if TYPE_CHECKING:
     from sagelib.syntax.tree import Tree
 
-WORD_SIZE, LABEL_SIZE, LEVEL_HEIGHT, MARGIN = 19, 12, 24, 12  # pixels
+LEVEL_HEIGHT, LINE_HEIGHT = 24, 17  # pixels
 FOOT = 9  # an arc leaves its head this far from the middle, clear of the arrow that arrives there
-FONTS = "'Noto Sans CJK SC','PingFang SC','Microsoft YaHei',sans-serif"
-INK, LINE, FAINT = "#1c2430", "#35608f", "#5f6b7a"
 
 
-def arc_diagram(tree: Tree, glosses: Mapping[str, str] | None = None) -> str:
+def arc_diagram(tree: Tree, glosses: Mapping[str, str] | None = None, marks: Marks | None = None) -> str:
     """Words on a line with their tags and glosses below, and above them an arrow from each head to its dependent."""
     graph = to_graph(tree)
     words = ["Root", *graph.nodes[1:]]
-    tags = ["" if tag == "_" else tag for tag in ("_", *tree.tags)]
-    meanings = [(glosses or {}).get(word, "") for word in graph.nodes]
-    columns = list(zip(words, tags, meanings, strict=True))
-    widths = [max(_width(word, WORD_SIZE), *(_width(s, LABEL_SIZE) for s in small)) + 18 for word, *small in columns]
-    levels = _stack(graph.arcs)
-    x = _centres(widths, list(levels))
-    baseline = MARGIN + max(levels.values()) * LEVEL_HEIGHT + 6
-    width, height = round(x[-1] + widths[-1] / 2 + MARGIN), baseline + (59 if any(meanings) else 42) + MARGIN
-
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
-        f'role="img" font-family="{FONTS}" text-anchor="middle"><title>{_escape(tree.text)}</title>',
-        f'<rect width="{width}" height="{height}" rx="6" fill="#fff"/>',  # legible on a dark page too
+    rows = [["" if tag == "_" else tag for tag in ("_", *tree.tags)], [(glosses or {}).get(w, "") for w in graph.nodes]]
+    rows = [row for row in rows if any(row)]
+    widths = [
+        max([text_width(word, WORD_SIZE), *map(text_width, small)]) + 18
+        for word, *small in zip(words, *rows, strict=True)
     ]
+    if marks is not None:  # notes get a row, but no width, so that the words stay put as they come and go
+        rows.append([marks.words[node].note if node in marks.words else "" for node in range(len(words))])
+    marks = marks or Marks()
+    levels = _stack(graph.arcs)
+    labels = {arc: svg.arc_label(tree, arc.target, marks) for arc in levels}
+    x = _centres(widths, labels)
+    baseline, depth = MARGIN + max(levels.values()) * LEVEL_HEIGHT + 6, 30 + LINE_HEIGHT * len(rows)
+
+    parts = []
+    for node, word in enumerate(words):
+        fill = marks.words[node].colour if node in marks.words else "#fff"
+        ground = svg.box(x[node], baseline + 2, widths[node] - 2, depth, fill)
+        small = [svg.text(row[node], x[node], baseline + 41 + LINE_HEIGHT * n) for n, row in enumerate(rows)]
+        large = svg.text(word, x[node], baseline + 22, WORD_SIZE, INK if node else FAINT)
+        parts.append(svg.word_group(node, ground, large, *small))
     for arc, level in levels.items():
-        way = 1 if arc.target > arc.source else -1
+        way, mark = 1 if arc.target > arc.source else -1, marks.arcs.get(arc.target)
         start, end, top = x[arc.source] + way * FOOT, x[arc.target], baseline - level * LEVEL_HEIGHT
-        parts += [
+        line = (
             f'<path d="M{start:.0f} {baseline}V{top + 8}q0 -8 {8 * way} -8H{end - 8 * way:.0f}'
-            f'q{8 * way} 0 {8 * way} 8V{baseline - 6}" fill="none" stroke="{LINE}" stroke-width="1.3"/>',
-            f'<path d="M{end:.0f} {baseline}l-4 -8h8z" fill="{LINE}"/>',
-            _text(arc.relation, (start + end) / 2, top - 4, LABEL_SIZE, LINE),
-        ]
-    for node, (word, tag, meaning) in enumerate(columns):
-        parts.append(_text(word, x[node], baseline + 22, WORD_SIZE, INK if node else FAINT))
-        parts.append(_text(tag, x[node], baseline + 41, LABEL_SIZE, FAINT))
-        parts.append(_text(meaning, x[node], baseline + 58, LABEL_SIZE, INK))
-    return "".join(parts) + "</svg>"
+            f'q{8 * way} 0 {8 * way} 8V{baseline - 6}" {svg.stroke(mark)}/>'
+        )
+        arrow = f'<path d="M{end:.0f} {baseline}l-4 -8h8z" fill="{LINE}"/>'
+        label = svg.text(labels[arc], (start + end) / 2, top - 5, colour=LINE)
+        parts.append(svg.arc_group(tree, arc.target, line, arrow, label))
+    return svg.document(tree, x[-1] + widths[-1] / 2 + MARGIN, baseline + depth + 8, parts)
 
 
 def _stack(arcs: list[Edge]) -> dict[Edge, int]:
@@ -65,24 +66,11 @@ def _stack(arcs: list[Edge]) -> dict[Edge, int]:
     return levels
 
 
-def _centres(widths: list[float], arcs: list[Edge]) -> list[float]:
+def _centres(widths: list[float], labels: dict[Edge, str]) -> list[float]:
     """Words as close as they fit, moved apart only where an arc is too short for its label."""
     gaps = [(left + right) / 2 for left, right in pairwise(widths)]
-    for arc in arcs:
+    for arc, label in labels.items():
         left, right = sorted((arc.source, arc.target))
-        lack = max(0, _width(arc.relation, LABEL_SIZE) + FOOT + 12 - sum(gaps[left:right]))
+        lack = max(0, text_width(label) + FOOT + 12 - sum(gaps[left:right]))
         gaps[left:right] = [gap + lack / (right - left) for gap in gaps[left:right]]
     return list(accumulate(gaps, initial=MARGIN + widths[0] / 2))
-
-
-def _width(text: str, size: int) -> float:
-    return size * sum(1 if unicodedata.east_asian_width(c) in "WFA" else 0.7 if c.isupper() else 0.58 for c in text)
-
-
-def _text(text: str, x: float, y: float, size: int, colour: str) -> str:
-    return f'<text x="{x:.0f}" y="{y}" font-size="{size}" fill="{colour}">{_escape(text)}</text>' if text else ""
-
-
-def _escape(text: str) -> str:
-    """Markup becomes text, and a code that XML forbids shows as the replacement character."""
-    return escape(re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "\ufffd", text))

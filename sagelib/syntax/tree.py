@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from sagelib.errors import UserError, excerpt
@@ -21,6 +21,7 @@ class Tree:
 
     `heads[i]` is the number of word i's head, counting words from 1; 0 marks the root.
     `scheme` names the set of relation labels ("spacy", "ltp"), where it is known.
+    `edited` marks a tree that a person changed. It shows in drawings and files, and plays no part in equality.
     """
 
     text: str
@@ -29,6 +30,7 @@ class Tree:
     relations: tuple[str, ...]
     tags: tuple[str, ...] = ()
     scheme: str | None = None
+    edited: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tags", self.tags or ["_"] * len(self.words))
@@ -48,7 +50,7 @@ class Tree:
         """Arcs run from head to dependent. Node 0 is Root, and word i is node i."""
         import networkx as nx
 
-        graph, result = to_graph(self), nx.DiGraph(text=self.text, scheme=self.scheme)
+        graph, result = to_graph(self), nx.DiGraph(text=self.text, scheme=self.scheme, edited=self.edited)
         for node, (word, tag) in enumerate(zip(graph.nodes, ("", *self.tags), strict=True)):
             result.add_node(node, word=word, tag=tag)
         result.add_edges_from((arc.source, arc.target, {"relation": arc.relation}) for arc in graph.arcs)

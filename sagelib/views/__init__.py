@@ -1,1 +1,1 @@
-"""Plots and displays for the notebooks. Nothing else in the package imports matplotlib."""
+"""Plots, displays and widgets for the notebooks. Nothing else in the package imports matplotlib."""

@@ -5,11 +5,10 @@ import inspect
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from html import escape
 from typing import Any
 
 import pandas as pd
-from IPython.display import HTML, SVG, Markdown, display
+from IPython.display import SVG, Markdown, display
 
 from sagelib import paths
 from sagelib.downloads import CORPORA
@@ -17,7 +16,9 @@ from sagelib.errors import UserError
 from sagelib.metaphor.corpus import read
 from sagelib.syntax.diagram import arc_diagram
 from sagelib.syntax.parsers import Parser
+from sagelib.syntax.svg import Marks
 from sagelib.syntax.tree import Tree
+from sagelib.views import markup
 
 
 def announce(source: str, parser: str = "auto") -> None:
@@ -42,11 +43,14 @@ def glossed(word: str) -> str:
     return f"{word} ({word_glosses()[word]})" if word in word_glosses() else word
 
 
-def show_tree(tree: Tree) -> None:
+def sentence_gloss(text: str) -> str | None:
+    return _sample()["gloss"].get(text)
+
+
+def show_tree(tree: Tree, marks: Marks | None = None) -> None:
     """The arc diagram, with English for the sentence and for each word, as far as the sample has it."""
-    gloss = _sample()["gloss"].get(tree.text, "")
-    display(HTML(f'<p class="tex2jax_ignore mathjax_ignore"><b>{escape(tree.text)}</b> <i>{escape(gloss)}</i></p>'))
-    display(SVG(arc_diagram(tree, word_glosses())))
+    display(markup.static(markup.caption(tree.text, sentence_gloss(tree.text))))
+    display(SVG(arc_diagram(tree, word_glosses(), marks)))
 
 
 def show_source(*things: Any) -> None:

@@ -30,4 +30,11 @@ def use_theme() -> None:
             "grid.color": "#e8eaed",
         },
     )
-    pd.set_option("display.max_colwidth", None, "display.precision", 3, "display.html.use_mathjax", False)
+    pd.set_option(
+        "display.max_colwidth",
+        None,
+        "display.float_format",
+        lambda x: f"{round(x, 3):zg}",
+        "display.html.use_mathjax",
+        False,
+    )

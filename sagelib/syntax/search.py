@@ -1,0 +1,96 @@
+"""Finding sentences by the shape of their trees, with networkx's subgraph matching.
+
+A pattern is a small `networkx.DiGraph` whose edges run from head to dependent. A node may ask for a `word` or a `tag`,
+and an edge for a `relation`: either one string, or a set of which any will do.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import networkx as nx
+import pandas as pd
+from networkx.algorithms.isomorphism import DiGraphMatcher
+
+from sagelib.errors import UserError
+from sagelib.syntax.patterns import named
+from sagelib.syntax.tree import Tree
+
+Pattern = str | nx.DiGraph | Sequence[nx.DiGraph]  # a name, a graph, or graphs of which any will do
+
+
+def search(corpus: pd.DataFrame, pattern: Pattern) -> pd.DataFrame:
+    """A row for each match, under its sentence's index.
+
+    It has the sentence's columns, a column for each of the pattern's nodes with the word that it matched, and
+    `matched`, from each node to that word's number.
+    """
+    if "tree" not in corpus:
+        raise UserError("the corpus has no trees; pass with_trees(corpus)")
+    shapes = {scheme: _shapes(pattern, scheme) for scheme in {tree.scheme for tree in corpus["tree"]}}
+    names = list(dict.fromkeys(node for choices in shapes.values() for shape in choices for node in shape))
+    if clash := [name for name in names if name in (*corpus.columns, "matched")]:
+        raise UserError(f"the pattern's node {clash[0]!r} has the name of a column; rename it")
+    found = [
+        (position, tree, match)
+        for position, tree in enumerate(corpus["tree"])
+        for match in _matches(tree, shapes[tree.scheme])
+    ]
+    result = corpus.iloc[[position for position, _, _ in found]].copy()
+    for name in names:
+        result[name] = [tree.words[match[name] - 1] if name in match else None for _, tree, match in found]
+    return result.assign(matched=[match for _, _, match in found])
+
+
+def _shapes(pattern: Pattern, scheme: str | None) -> list[nx.DiGraph]:
+    """The pattern's graphs, checked, with a set for every demand."""
+    graphs = named(pattern, scheme) if isinstance(pattern, str) else pattern
+    shapes = [graph.copy() for graph in ([graphs] if isinstance(graphs, nx.Graph) else graphs)]
+    for shape in shapes:
+        if not (len(shape) and shape.is_directed() and nx.is_arborescence(shape)):
+            raise UserError("a pattern must be a DiGraph that is one tree, with edges from head to dependent")
+        parts = [(data, ("word", "tag")) for _, data in shape.nodes.data()]
+        for data, allowed in parts + [(data, ("relation",)) for _, _, data in shape.edges.data()]:
+            for key, value in data.items():
+                if key not in allowed:
+                    raise UserError(f"a pattern cannot ask for {key!r} there, only for {' or '.join(allowed)}")
+                data[key] = {value} if isinstance(value, str) else set(value)
+    return shapes
+
+
+def _matches(tree: Tree, shapes: list[nx.DiGraph]) -> Iterator[dict[Any, int]]:
+    words = [{"word": word, "tag": tag} for word, tag in zip(tree.words, tree.tags, strict=True)]
+    seen = []
+    for shape in shapes:
+        # The matcher is slow, so it is shown only the arcs that could stand for one of the pattern's.
+        if (graph := _candidates(tree, words, shape)) is None:
+            continue
+        for mapping in DiGraphMatcher(graph, shape, _fits, _fits).subgraph_monomorphisms_iter():
+            if (match := {node: number for number, node in mapping.items()}) not in seen:
+                seen.append(match)
+    yield from sorted(seen, key=lambda match: sorted(match.values()))
+
+
+def _candidates(tree: Tree, words: list[dict[str, str]], shape: nx.DiGraph) -> nx.DiGraph | None:
+    """None if some node or edge of the pattern has no counterpart at all."""
+    fitting = {}
+    for node, wanted in shape.nodes.items():
+        fitting[node] = {number for number, word in enumerate(words, 1) if _fits(word, wanted)}
+        if not fitting[node]:
+            return None
+    arcs = set()
+    for (above, below), wanted in shape.edges.items():
+        here = {
+            number
+            for number in fitting[below]
+            if tree.heads[number - 1] in fitting[above] and _fits({"relation": tree.relations[number - 1]}, wanted)
+        }
+        if not here:
+            return None
+        arcs |= here
+    graph = nx.DiGraph((tree.heads[n - 1], n, {"relation": tree.relations[n - 1]}) for n in arcs)
+    graph.add_nodes_from((number, words[number - 1]) for number in (list(graph) or next(iter(fitting.values()))))
+    return graph
+
+
+def _fits(actual: Mapping[str, str], wanted: Mapping[str, set[str]]) -> bool:
+    return all(actual[key] in values for key, values in wanted.items())

@@ -1,0 +1,79 @@
+"""The pieces that every drawing of a tree is made of. All text is escaped here."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from html import escape
+from typing import TYPE_CHECKING, NamedTuple
+
+from sagelib.syntax.relations import meanings
+
+if TYPE_CHECKING:
+    from sagelib.syntax.tree import Tree
+
+WORD_SIZE, LABEL_SIZE, MARGIN = 19, 12, 12  # pixels
+FONTS = "'Noto Sans CJK SC','PingFang SC','Microsoft YaHei',sans-serif"
+INK, LINE, FAINT = "#1c2430", "#35608f", "#5f6b7a"
+
+
+class Mark(NamedTuple):
+    """How to light up a word or an arc. The note says in text what the colour says."""
+
+    colour: str
+    note: str = ""
+
+
+class Marks(NamedTuple):
+    words: Mapping[int, Mark] = {}  # by the word's number; 0 is Root
+    arcs: Mapping[int, Mark] = {}  # by the number of the arc's dependent
+
+
+def document(tree: Tree, width: float, height: float, parts: Iterable[str]) -> str:
+    """A whole SVG on its own white ground, so that it is legible on a dark page too. An edited tree says so."""
+    strip = 18 if tree.edited else 0
+    width, height = round(width), round(height) + strip
+    badge = text("✎ edited", 38, height - 8, LABEL_SIZE, "#a04400") if tree.edited else ""
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
+        f'aria-label="{safe(tree.text)}" font-family="{FONTS}" text-anchor="middle">'
+        f'<rect width="{width}" height="{height}" rx="6" fill="#fff"/>{"".join(parts)}{badge}</svg>'
+    )
+
+
+def word_group(node: int, *parts: str) -> str:
+    return f'<g data-click="word {node}">{"".join(parts)}</g>'
+
+
+def arc_group(tree: Tree, word: int, *parts: str) -> str:
+    """The arc that ends at `word`, with its relation's meaning on hover."""
+    relation = tree.relations[word - 1]
+    meaning = meanings(tree.scheme).get(relation, "not in the glossary")
+    return f'<g data-click="arc {word}"><title>{safe(relation)}: {meaning}</title>{"".join(parts)}</g>'
+
+
+def arc_label(tree: Tree, word: int, marks: Marks) -> str:
+    return f"{tree.relations[word - 1]} {marks.arcs[word].note if word in marks.arcs else ''}".strip()
+
+
+def stroke(mark: Mark | None) -> str:
+    return f'fill="none" stroke="{mark.colour if mark else LINE}" stroke-width="{3 if mark else 1.3}"'
+
+
+def box(x: float, y: float, width: float, height: float, fill: str) -> str:
+    """Centred on x, with its top at y."""
+    return f'<rect x="{x - width / 2:.0f}" y="{y:.0f}" width="{width:.0f}" height="{height:.0f}" rx="5" fill="{fill}"/>'
+
+
+def text(words: str, x: float, y: float, size: int = LABEL_SIZE, colour: str = INK) -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" font-size="{size}" fill="{colour}">{safe(words)}</text>' if words else ""
+
+
+def text_width(words: str, size: int = LABEL_SIZE) -> float:
+    return size * sum(1 if unicodedata.east_asian_width(c) in "WFA" else 0.7 if c.isupper() else 0.58 for c in words)
+
+
+def safe(words: str) -> str:
+    """Markup becomes text, and a code that XML forbids shows as the replacement character."""
+    return escape(re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "\ufffd", words))

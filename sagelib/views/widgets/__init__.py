@@ -1,0 +1,7 @@
+"""The interactive tools. They keep state and draw; what they show comes from plain functions elsewhere."""
+
+from sagelib.views.widgets.error_browser import ErrorBrowser
+from sagelib.views.widgets.model_explorer import ModelExplorer
+from sagelib.views.widgets.tree_editor import TreeEditor
+
+__all__ = ["ErrorBrowser", "ModelExplorer", "TreeEditor"]

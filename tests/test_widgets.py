@@ -1,0 +1,185 @@
+"""The widgets' behaviour in the kernel. test_browser.py drives them in JupyterLab."""
+
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import trees
+
+from sagelib import Tree, parse, read_conllu
+from sagelib.metaphor import PROBABILITIES
+from sagelib.metaphor.corpus import read
+from sagelib.metaphor.detector import Detector
+from sagelib.notes import Note, Notes
+from sagelib.syntax.edits import EditedTrees, with_head
+from sagelib.syntax.search import search
+from sagelib.views.concordance import concordance
+from sagelib.views.drawings import VIEWS, heard_by, neighbourhood_marks, path_between, path_marks
+from sagelib.views.explanation import show_explanation
+from sagelib.views.widgets import ErrorBrowser, ModelExplorer, TreeEditor
+
+WIND = parse("寒风啃着他的耳朵。", "spacy")
+NASTY = ["<script>alert(1)</script>", "&amp;", "\"'", "$x$"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def move(editor, word, head):
+    editor.mode.value = "Move an arc"
+    editor.click("word", word)
+    editor.click("word", head)
+
+
+def seen(html):
+    """The tags that a browser would make of it, and the text that it would show."""
+    parser, tags, text = HTMLParser(), set(), []
+    parser.handle_starttag, parser.handle_data = lambda tag, _: tags.add(tag), text.append
+    parser.feed(html)
+    return tags, "".join(text)
+
+
+@given(trees(), st.data())
+def test_every_view_draws_any_tree_with_every_word_and_arc_clickable(tree, data):
+    word = data.draw(st.integers(0, len(tree.words)))
+    for view in VIEWS.values():
+        svg = ElementTree.fromstring(view(tree, {}, neighbourhood_marks(tree, word, 2)))
+        targets = {group.get("data-click") for group in svg.findall("{*}g")}
+        assert targets == {
+            "word 0",
+            *(f"{kind} {n}" for kind in ("word", "arc") for n in range(1, len(tree.words) + 1)),
+        }
+
+
+@given(trees(), st.integers(1, 4))
+def test_a_word_hears_what_the_adjacency_matrix_says(tree, layers):
+    walks = np.linalg.matrix_power(nx.to_numpy_array(tree.to_networkx().to_undirected()), layers)
+    assert heard_by(tree, 1, layers) == set(np.flatnonzero(walks[1]))
+
+
+def test_marks_say_in_text_what_they_say_in_colour():
+    notes = {node: mark.note for node, mark in neighbourhood_marks(WIND, 6, 2).words.items()}
+    assert notes == {6: "this*", 2: "head", 4: "dep", 5: "*", 0: "*", 1: "*", 3: "*", 7: "*"}
+    marks = path_marks(WIND, path_between(WIND, 1, 4))
+    assert ({node: mark.note for node, mark in marks.words.items()}, set(marks.arcs)) == (
+        {1: "0", 2: "1", 6: "2", 4: "3"},
+        {1, 6, 4},
+    )
+
+
+def test_edit_undo_and_reset_are_each_saved_at_once():
+    editor = TreeEditor(WIND.text)
+    move(editor, 1, 6)
+    editor.click("arc", 1)
+    editor.relation.value = "nmod"
+    editor.click("word", 6)
+    editor.buttons["Make root"].click()
+    assert (editor.tree.heads, editor.tree.relations[0]) == ((6, 6, 2, 6, 4, 0, 2), "nmod")
+    assert TreeEditor(WIND.text).tree == editor.tree
+    assert "edited" in editor.drawing.html
+
+    editor.buttons["Undo"].click()
+    editor.buttons["Undo"].click()
+    assert EditedTrees().load("spacy") == {WIND.text: with_head(WIND, 1, 6)}
+    later = TreeEditor(with_head(WIND, 1, 6))
+    later.buttons["Reset"].click()
+    assert (later.tree, EditedTrees().load("spacy")) == (WIND, {})
+    assert "edited" not in later.drawing.html
+    later.load(with_head(WIND, 1, 6))  # as from a corpus that was loaded before the reset
+    assert later.tree == WIND
+
+
+def test_a_refusal_is_shown_and_changes_nothing():
+    editor = TreeEditor(WIND.text)
+    move(editor, 6, 5)
+    assert "would make a cycle" in editor.status.html
+    editor.load("长" * 511)
+    assert "limit is 510" in editor.status.html
+    assert (editor.tree, EditedTrees().load("spacy")) == (WIND, {})
+
+
+def test_export(tmp_path):
+    editor = TreeEditor(WIND.text)
+    move(editor, 1, 6)
+    editor.view.value = "matrix"
+    editor.buttons["Export"].click()
+    conllu, svg = sorted((tmp_path / "exports").iterdir())
+    assert read_conllu(conllu) == [editor.tree]
+    assert svg.read_text("utf-8") in editor.drawing.html
+
+
+def test_the_explorer_refuses_a_tree_of_another_scheme_and_stays_as_it_was(saved, tiny_ltp):
+    explorer = ModelExplorer(Detector.load(saved), WIND)
+    explorer.load(parse(WIND.text, f"ltp:{tiny_ltp}"))
+    assert "cannot read ltp" in explorer.status.html
+    assert explorer.tree == explorer.original == WIND
+
+
+def test_the_browser_lists_a_cell_filters_and_follows_edits(saved):
+    model = Detector.load(saved)
+    rows = model.predict(read("sample:test"))
+    browser = ErrorBrowser(model, rows, before=rows.assign(predicted="noun"))
+    assert set(browser.listed.index) == set(rows.index[rows["label"] != rows["predicted"]])
+    cell = rows.value_counts(["label", "predicted"]).idxmax()
+    browser.choose_cell(*cell)
+    browser.length.value = (0, 12)
+    expected = rows[(rows["label"] == cell[0]) & (rows["predicted"] == cell[1]) & (rows["text"].str.len() <= 12)]
+    assert set(browser.listed.index) == set(expected.index) != set()
+
+    index = browser.listed.index[0]
+    browser.choose_sentence(index)
+    move(browser.explorer, len(browser.explorer.tree.words), 0)
+    after = list(model.predict(browser.explorer.tree)[PROBABILITIES].iloc[0])
+    for table in (browser.rows, ErrorBrowser(model, rows).rows):
+        assert table["tree"][index].edited
+        assert list(table.loc[index, PROBABILITIES]) == pytest.approx(after, abs=0.01)
+        assert table["p_verb"][index] != rows["p_verb"][index]
+
+    browser = ErrorBrowser(model, rows, before=rows.assign(predicted=rows["label"]), edits=EditedTrees("other"))
+    browser.change.value = "broke"
+    assert len(browser.listed) == sum(rows["label"] != rows["predicted"])
+    browser.change.value = "fixed"
+    assert browser.listed.empty
+
+
+def test_two_browsers_lose_none_of_each_others_notes(saved):
+    model = Detector.load(saved)
+    rows = model.predict(read("sample:dev"))
+    one, two = ErrorBrowser(model, rows), ErrorBrowser(model, rows)
+    for browser in (one, two):
+        browser.choose_sentence(1)
+    one.note_box.note.value = "first"
+    two.note_box.note.value = "second"
+    left = two.note_box
+    two.choose_sentence(2)
+    left.note.value += "!"  # typed before the click, but slower to arrive
+    two.note_box.category.value = "no marker"
+    assert Notes().load() == {rows["text"][1]: Note("", "first\nsecond!"), rows["text"][2]: Note("no marker")}
+
+
+def test_markup_in_a_sentence_or_a_note_stays_text(saved):
+    model, text = Detector.load(saved), "".join(NASTY)
+    tree = Tree(text, NASTY, [2, 0, 2, 2], ["nsubj", NASTY[0], "dobj", "dep"], [NASTY[0], "VERB", "X", "X"], "spacy")
+    rows = model.predict(pd.DataFrame({"text": [text], "tree": [tree], "label": ["verb"], "gloss": [text]}))
+    Notes().save(text, Note(text, text))
+    browser = ErrorBrowser(model, rows)
+    browser.choose_cell("verb", rows["predicted"][0])
+    browser.choose_sentence(0)
+    browser.explorer.click("word", 1)
+    pages = [browser.listing.html, browser.explorer.status.html, show_explanation(model, tree).data]
+    pages.append(concordance(search(rows, "verb with subject")).data)
+    for view in VIEWS:
+        browser.explorer.view.value = view
+        pages.append(browser.explorer.drawing.html)
+    for page in pages:
+        tags, shown = seen(page)
+        assert "script" not in tags
+        assert NASTY[0] in shown
+        assert "&amp;" in shown

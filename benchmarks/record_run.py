@@ -1,37 +1,43 @@
-"""Train a preset on ccl2018 from empty caches, and store its test predictions, time and memory in data/results.
+"""Make each stored run that the results folder lacks, with its test predictions, time and peak memory.
 
-python benchmarks/record_run.py quick --seeds 0 1 2
+python benchmarks/record_run.py --results NEW_FOLDER      all of them again; run it again to resume
+python benchmarks/record_run.py ccl2018/quick             only those whose name starts so
 
+A preset is timed from empty caches. Its variations share the user's caches, so their times leave out the encoder.
 Needs Linux or macOS, for the peak memory of a child process.
 """
 
 import argparse
-import json
 import os
-import platform
 import subprocess
 import sys
 import tempfile
 import time
-from importlib import metadata
 from pathlib import Path
 
-import pandas as pd
-import torch
-
 from sagelib import paths
-from sagelib.files import write_json, write_text
+from sagelib.comparison import record
 from sagelib.hardware import Hardware
-from sagelib.metaphor import PROBABILITIES
-from sagelib.metaphor.corpus import read
-from sagelib.metaphor.presets import PRESETS
-from sagelib.metaphor.scores import score
-from sagelib.saving import read_card
+from sagelib.task import part
+
+TASK_OF = {"ccl2018": "metaphor", "song-gaoseng-zhuan": "ner", "c-clue": "ner"}
+RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seeds
+    "ccl2018/quick": ("--preset quick --parser spacy", 3),
+    "ccl2018/full": ("--preset full", 1),
+    "song-gaoseng-zhuan/quick": ("--preset quick", 2),
+    "song-gaoseng-zhuan/no-rope": ("--preset quick --no-rope", 1),
+    "song-gaoseng-zhuan/share-25": ("--preset quick --share 0.25", 1),
+    "song-gaoseng-zhuan/share-50": ("--preset quick --share 0.5", 1),
+    "song-gaoseng-zhuan/share-75": ("--preset quick --share 0.75", 1),
+    "song-gaoseng-zhuan/simplified": ("--preset quick --simplify", 1),
+    "song-gaoseng-zhuan/full": ("--preset full", 2),
+    "c-clue/full": ("--preset full", 1),
+}
 
 
-def measure(arguments: list[str], scratch: Path) -> tuple[float, float]:
-    """Run a `sagelib` command in `scratch`, with its cache there. Returns its seconds and its peak memory in GB."""
-    folders = {"SAGELIB_CACHE": scratch, "SAGELIB_DATA": paths.corpora(), "SAGELIB_MODELS": paths.models()}
+def measure(arguments: list[str], scratch: Path, cache: Path) -> tuple[float, float]:
+    """Run a `sagelib` command in `scratch`. Returns its seconds, and its peak memory in GB."""
+    folders = {"SAGELIB_CACHE": cache, "SAGELIB_DATA": paths.corpora(), "SAGELIB_MODELS": paths.models()}
     environment = os.environ | {name: str(folder.resolve()) for name, folder in folders.items()}
     started = time.perf_counter()
     process = subprocess.Popen([sys.executable, "-m", "sagelib", *arguments], cwd=scratch, env=environment)
@@ -42,45 +48,30 @@ def measure(arguments: list[str], scratch: Path) -> tuple[float, float]:
     return round(time.perf_counter() - started, 1), round(peak / 1e9, 2)
 
 
-def record(preset: str, seed: int, results: Path) -> None:
-    # spaCy is named, so that the stored scores of `quick` mean one thing wherever they were made.
-    parser = ["--parser", "spacy"] if PRESETS[preset].parser == "auto" else []
-    command = ["train", "metaphor", "ccl2018", "--preset", preset, *parser, "--seed", str(seed), "--out", "model"]
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        seconds, memory = measure(command, scratch)
-        test_seconds, _ = measure(["predict", "model", "ccl2018:test", "--output", "test.jsonl"], scratch)
-        card = read_card(scratch / "model")
-        with (scratch / "test.jsonl").open(encoding="utf-8") as lines:
-            predictions = pd.DataFrame(map(json.loads, lines))
-    scores = score(read("ccl2018:test")["label"], predictions["label"])
-    stem = results / "ccl2018" / preset / f"seed{seed}"
-    table = predictions[["id", *PROBABILITIES]].to_csv(index=False, float_format="%.6f", lineterminator="\n")
-    write_text(stem.with_suffix(".csv"), table)
-    write_json(
-        stem.with_suffix(".json"),
-        {
-            "command": " ".join(["sagelib", *command]),
-            "settings": card["settings"],
-            "versions": {"python": platform.python_version()}
-            | {package: metadata.version(package) for package in ("sagelib", "torch", "transformers", "spacy")},
-            "hardware": f"{Hardware.choose()}, {platform.machine()} {torch.backends.cpu.get_cpu_capability()}",
-            "train_seconds": seconds,
-            "test_seconds": test_seconds,
-            "peak_memory_gb": memory,
-            "history": card["history"],
-            "dev_macro_f1": max(epoch["dev_score"] for epoch in card["history"]),
-            "test": scores,
-        },
+def make(name: str, seed: int, file: Path) -> None:
+    corpus, variant = name.split("/")
+    task = part(TASK_OF[corpus], "task").TASK
+    command = ["train", TASK_OF[corpus], corpus, *RUNS[name][0].split(), "--seed", str(seed), "--out", "model"]
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        cache = scratch if variant in part(TASK_OF[corpus], "presets").PRESETS else paths.cache()
+        seconds, memory = measure(command, scratch, cache)
+        model = task.load(scratch / "model", Hardware.choose(), parser=None, encoder=None)
+    rows = part(TASK_OF[corpus], "corpus").read(corpus)
+    record(
+        task, model, rows, file, command=" ".join(["sagelib", *command]), train_seconds=seconds, peak_memory_gb=memory
     )
-    print(f"{preset}, seed {seed}: test macro-F1 {scores['macro_f1']:.4f}, {seconds:.0f} s, {memory} GB", flush=True)
+    print(f"{name}, seed {seed}: {seconds:.0f} s, {memory} GB", flush=True)
 
 
 if __name__ == "__main__":
     options = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    options.add_argument("preset", choices=PRESETS)
-    options.add_argument("--seeds", type=int, nargs="+", default=[0])
+    options.add_argument("names", nargs="*", default=[""], metavar="NAME")
     options.add_argument("--results", type=Path, default=paths.bundled("data") / "results")
     args = options.parse_args()
-    for seed in args.seeds:
-        record(args.preset, seed, args.results)
+    if not (chosen := [name for name in RUNS if name.startswith(tuple(args.names))]):
+        options.error(f"choose from {', '.join(RUNS)}")
+    for name in chosen:
+        for seed in range(RUNS[name][1]):
+            if not (file := args.results / name / f"seed{seed}.json").exists():
+                make(name, seed, file)

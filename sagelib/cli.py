@@ -5,36 +5,36 @@ import io
 import json
 import logging
 import os
+import shlex
 import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import fields
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from sagelib import doctor, resources
+from sagelib.arguments import TASKS, make_parser
 from sagelib.errors import UserError, located
 from sagelib.files import write_text
-from sagelib.metaphor.presets import PRESETS, SaGESettings, preset
 from sagelib.notebooks import copy_notebooks
-from sagelib.settings import PRECISIONS
+from sagelib.task import Task, part
 
 log = logging.getLogger("sagelib")
 
 INTERRUPTED = 130  # what a shell reports after Ctrl-C
-SOURCE_HELP = "a file, a corpus (sample, ccl2018, csr), or one split of a corpus (ccl2018:test)"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    args = _arguments().parse_args(argv)
+    argv = sys.argv[1:] if argv is None else argv
+    args = make_parser().parse_args(argv, argparse.Namespace(typed=shlex.join(["sagelib", *argv])))
     handler, level = logging.StreamHandler(), log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
         _check_output(args)
-        return args.run(args) or 0
+        return COMMANDS[args.command](args) or 0
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
@@ -62,9 +62,7 @@ def _notebooks(args: argparse.Namespace) -> None:
 
 
 def _read(args: argparse.Namespace) -> None:
-    from sagelib.metaphor.corpus import read
-
-    _emit(args, (json.dumps(record, ensure_ascii=False) + "\n" for record in _records(read(args.source))))
+    _emit_lines(args, part(args.task, "corpus").read(args.source))
 
 
 def _parse(args: argparse.Namespace) -> None:
@@ -79,59 +77,92 @@ def _parse(args: argparse.Namespace) -> None:
 
 
 def _train(args: argparse.Namespace) -> int:
-    from sagelib.metaphor.corpus import read
-
-    changes = {item.name: value for item in fields(SaGESettings) if (value := getattr(args, item.name)) is not None}
-    settings, corpus = preset(args.preset, **changes), read(args.source)
+    settings, corpus = _settings(args), part(args.task, "corpus").read(args.source)
 
     from sagelib import saving
-    from sagelib.hardware import Hardware
-    from sagelib.metaphor.train import train
 
     saving.check_target(args.out)
-    detector = train(corpus, settings, Hardware.choose(args.device, args.precision))
-    detector.save(args.out)
-    best = detector.history.iloc[detector.history["dev_score"].argmax()]
-    log.info("Saved epoch %d, with dev macro-F1 %.4f, in %s.", best["epoch"], best["dev_score"], args.out)
-    return 0 if len(detector.history) == settings.epochs else INTERRUPTED
+    model = _task(args).train(corpus, settings, _hardware(args))
+    model.save(args.out)
+    best = model.history.iloc[model.history["dev_score"].argmax()]
+    log.info("Saved epoch %d, with dev score %.4f, in %s.", best["epoch"], best["dev_score"], args.out)
+    return 0 if len(model.history) == settings.epochs else INTERRUPTED
+
+
+def _compare(args: argparse.Namespace) -> int:
+    variants = part(args.task, "presets").paper_variants(_settings(args))
+    corpus = part(args.task, "corpus").read(args.source)
+
+    from sagelib.comparison import compare
+    from sagelib.runs import read_runs
+
+    complete = compare(_task(args), corpus, variants, args.seeds, args.out, _hardware(args), args.typed)
+    _emit_lines(args, read_runs(args.out).drop(columns="run"))
+    return 0 if complete else 1
 
 
 def _predict(args: argparse.Namespace) -> None:
-    from sagelib.metaphor.corpus import read
-
-    corpus = read(args.source)
-    rows = _predictions(args, corpus)
-    rows = rows.assign(label=rows["predicted"]).drop(columns="predicted")
-    _emit(args, (json.dumps(record, ensure_ascii=False) + "\n" for record in _records(rows)))
+    _, rows = _predictions(args, _source_for_model(args))
+    _emit_lines(args, rows.assign(**{_task(args).answer: rows["predicted"]}).drop(columns="predicted"))
 
 
 def _evaluate(args: argparse.Namespace) -> None:
-    from sagelib.metaphor.corpus import labelled, read, select
-    from sagelib.metaphor.scores import score
+    from sagelib.corpora import labelled, select
 
-    corpus = read(args.source)
+    corpus = _source_for_model(args)
     if 0 < len(test := select(corpus, "test")) < len(corpus):
         log.info("Scoring the test split of %s.", args.source)
         corpus = test
     with located(args.source):
-        corpus = labelled(corpus)
-    rows = _predictions(args, corpus)
-    _emit(args, [json.dumps(score(rows["label"], rows["predicted"])) + "\n"])
+        corpus = labelled(corpus, _task(args).answer)
+    _emit(args, [json.dumps(_task(args).evaluate(*_predictions(args, corpus)), ensure_ascii=False) + "\n"])
 
 
-def _predictions(args: argparse.Namespace, corpus: Any) -> Any:
+def _task(args: argparse.Namespace) -> Task:
+    return part(args.task, "task").TASK
+
+
+def _settings(args: argparse.Namespace) -> Any:
+    changes = {name: value for name in args.settings if (value := getattr(args, name)) is not None}
+    return part(args.task, "presets").preset(args.preset, **changes)
+
+
+def _hardware(args: argparse.Namespace) -> Any:
     from sagelib.hardware import Hardware
-    from sagelib.metaphor.detector import Detector
 
-    detector = Detector.load(args.model, Hardware.choose(args.device, args.precision), args.parser, args.encoder)
+    return Hardware.choose(args.device, args.precision)
+
+
+def _source_for_model(args: argparse.Namespace) -> Any:
+    """The model's folder says which task it is for, and so how the source is read."""
+    from sagelib import saving
+
+    args.task = saving.read_card(args.model).get("task")
+    if args.task not in list(TASKS):
+        raise UserError(f"{args.model} is for a task that this sagelib does not know, {args.task!r}")
+    return part(args.task, "corpus").read(args.source)
+
+
+def _predictions(args: argparse.Namespace, corpus: Any) -> tuple[Any, Any]:
+    model = _task(args).load(args.model, _hardware(args), parser=args.parser, encoder=args.encoder)
     with located(args.source):
-        return detector.predict(corpus)
+        return model, model.predict(corpus)
 
 
 def _records(table: Any) -> list[dict[str, Any]]:
-    """A table's rows as JSON can hold them."""
+    """A table's rows as JSON can hold them. A named tuple in a list becomes an object."""
     table = table.drop(columns="tree", errors="ignore").astype(object)
-    return table.where(table.notna(), None).to_dict("records")
+    return [
+        {key: _plain(cell) for key, cell in row.items()} for row in table.where(table.notna(), None).to_dict("records")
+    ]
+
+
+def _plain(cell: Any) -> Any:
+    return [item._asdict() if hasattr(item, "_asdict") else item for item in cell] if isinstance(cell, list) else cell
+
+
+def _emit_lines(args: argparse.Namespace, table: Any) -> None:
+    _emit(args, (json.dumps(record, ensure_ascii=False) + "\n" for record in _records(table)))
 
 
 def _check_output(args: argparse.Namespace) -> None:
@@ -151,49 +182,14 @@ def _emit(args: argparse.Namespace, pieces: Iterable[str]) -> None:
         sys.stdout.flush()
 
 
-def _arguments() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser("sagelib", description="Chinese metaphor detection with SaGE.", allow_abbrev=False)
-    commands = top.add_subparsers(required=True, metavar="COMMAND")
-
-    def command(name: str, run: Any, meaning: str, output: bool = True) -> argparse.ArgumentParser:
-        parser = commands.add_parser(name, help=meaning, description=meaning, allow_abbrev=False)
-        parser.set_defaults(run=run)
-        if output:
-            parser.add_argument("--output", type=Path, metavar="FILE", help="write here, not to standard output")
-        return parser
-
-    command("doctor", _doctor, "say what is here, and how to mend the rest")
-
-    fetch = command("fetch", _fetch, "download corpora and models", output=False)
-    known = ", ".join(resources.RESOURCES)
-    fetch.add_argument("names", nargs="*", metavar="NAME", help=f"{known} (all, if none is named), or a Hub name")
-
-    notebooks = command("notebooks", _notebooks, "copy the notebooks, keeping any that were changed", output=False)
-    notebooks.add_argument("folder", type=Path, metavar="DIR")
-
-    read = command("read", _read, "show what was understood of a source, as JSON Lines")
-    parse = command("parse", _parse, "parse a source into CoNLL-U")
-    parse.add_argument("--parser", default="auto", help="auto (the default), spacy, ltp, spacy:FOLDER or ltp:MODEL")
-    train = command("train", _train, "train a model, and save its best epoch", output=False)
-    predict = command("predict", _predict, "label a source, as JSON Lines")
-    evaluate = command("evaluate", _evaluate, "score a model on a source, or on its test split if it has one")
-
-    for parser in (read, train):
-        parser.add_argument("task", choices=["metaphor"])
-    for parser in (predict, evaluate):
-        parser.add_argument("model", type=Path, metavar="DIR", help="a saved model")
-        parser.add_argument("--parser", help="another parser of the model's label scheme")
-        parser.add_argument("--encoder", help="where the model's frozen encoder is now, if it moved")
-    for parser in (read, parse, train, predict, evaluate):
-        parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
-    for parser in (train, predict, evaluate):
-        parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
-        parser.add_argument("--precision", default="auto", choices=PRECISIONS)
-
-    train.add_argument("--preset", default="quick", choices=PRESETS, help="quick, if none is named")
-    train.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the model")
-    overrides = train.add_argument_group("changes to the preset")
-    for item in fields(SaGESettings):
-        kind: dict[str, Any] = {"action": argparse.BooleanOptionalAction} if item.type is bool else {"type": item.type}
-        overrides.add_argument("--" + item.name.replace("_", "-"), help=item.metadata["meaning"], **kind)
-    return top
+COMMANDS: dict[str, Callable[[argparse.Namespace], int | None]] = {
+    "doctor": _doctor,
+    "fetch": _fetch,
+    "notebooks": _notebooks,
+    "read": _read,
+    "parse": _parse,
+    "train": _train,
+    "compare": _compare,
+    "predict": _predict,
+    "evaluate": _evaluate,
+}

@@ -22,8 +22,8 @@ class Finding(NamedTuple):
     remedy: str = ""
 
     def __str__(self) -> str:
-        line = f"{'MEND' if self.remedy else 'ok':<5}{self.topic:<18}{self.detail}"
-        return f"{line}\n{'':<23}{self.remedy}" if self.remedy else line
+        line = f"{'MEND' if self.remedy else 'ok':<5}{self.topic:<26}{self.detail}"
+        return f"{line}\n{'':<31}{self.remedy}" if self.remedy else line
 
 
 def examine() -> Iterator[Finding]:

@@ -1,7 +1,9 @@
 """The public corpora: where each comes from, on what terms, and how it gets here."""
 
+import functools
 import logging
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from sagelib import paths
 from sagelib.errors import UserError
 from sagelib.files import atomic
 from sagelib.hub import TIMEOUT
+from sagelib.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +25,12 @@ class Corpus:
     commit: str
     credit: str
     terms: str
-    files: dict[str, str]  # path in the repository: SHA-256
+
+    @functools.cached_property
+    def files(self) -> dict[str, str]:
+        """Each file's path in the repository, and its SHA-256."""
+        listing = (paths.bundled("data") / "checksums" / f"{self.name}.txt").read_text("utf-8")
+        return {file: sha256 for sha256, file in map(str.split, listing.splitlines())}
 
     @property
     def folder(self) -> Path:
@@ -48,14 +56,17 @@ class Corpus:
 
     def fetch(self) -> None:
         host = (os.environ.get("SAGELIB_MIRROR") or "https://raw.githubusercontent.com").rstrip("/")
-        for file in self.faulty():
-            try:
-                download(f"{host}/{self.repository}/{self.commit}/{file}", self.folder / file, self.files[file])
-            except UserError as error:
-                raise UserError(
-                    f"{error} Set SAGELIB_MIRROR to a mirror of raw.githubusercontent.com, or copy the files of "
-                    f"github.com/{self.repository} into {self.folder}."
-                ) from None
+        base, files = f"{host}/{self.repository}/{self.commit}", self.faulty()
+        log.info("  downloading from %s", base)
+        try:
+            with ThreadPoolExecutor(8) as pool:  # after a failure, `map` drops the downloads that have not begun
+                work = pool.map(lambda file: download(f"{base}/{file}", self.folder / file, self.files[file]), files)
+                list(progress("Downloading", len(files), "file", work))
+        except UserError as error:
+            raise UserError(
+                f"{error} Set SAGELIB_MIRROR to a mirror of raw.githubusercontent.com, or copy the files of "
+                f"github.com/{self.repository} into {self.folder}."
+            ) from None
 
 
 CORPORA = {
@@ -67,10 +78,6 @@ CORPORA = {
             "e31f3c3252cbbb45ff6b08a7dfe8b3f474ef7925",
             "the CCL 2018 task organisers, Dalian University of Technology",
             "no commercial use",
-            {
-                f"{CCL_FOLDER}/train.xml": "534eab429c251b4760496433db33a74b48691d30a863d02303d586ab2b1fc89b",
-                f"{CCL_FOLDER}/test_with_label.csv": "5f3191b2ab919921cdda22af6419f4b57c65f406063844273161ecb2c6439f5f",
-            },
         ),
         Corpus(
             "csr",
@@ -78,11 +85,6 @@ CORPORA = {
             "ad4ccc3b8e0cfa4337b178ef6c155ed9f3c7be70",
             "Liu et al. (EMNLP 2018)",
             "none stated",
-            {
-                "Chinese-Simile-Recognition-Dataset.zip": (
-                    "c3f12630dd8f3f89c46dec04609341e5395524945eb7025f2a262555a781d24a"
-                )
-            },
         ),
         Corpus(
             "ud-gsdsimp",
@@ -90,7 +92,20 @@ CORPORA = {
             "eb3aed31ebb170897405ee5cd1db83a1a0b11864",
             "the Universal Dependencies contributors",
             "CC BY-SA 4.0",
-            {"zh_gsdsimp-ud-test.conllu": "573f59b799b499a920d2d5bdc0e3c1dbd7bcacf86bdece4334ecbd03e21b6150"},
+        ),
+        Corpus(
+            "song-gaoseng-zhuan",
+            "DILA-edu/biographies",
+            "4e82453d38c5498dc0ad3fca5a6f4b752928ce47",
+            "Zhiwei Xu and Chang Po-Yung of Dharma Drum, on CBETA's text",
+            "CC BY-SA 3.0",
+        ),
+        Corpus(
+            "c-clue",
+            "jizijing/C-CLUE",
+            "f72f21a84e48079927fce7094d5f4195d8e9bf0c",
+            "a crowd, for Tianjin University",
+            "CC BY-SA 4.0, by its release announcement",
         ),
     ]
 }
@@ -102,7 +117,6 @@ def download(url: str, target: Path, sha256: str | None = None) -> None:
     import requests
 
     pooch.get_logger().setLevel(logging.WARNING)
-    log.info("  downloading %s", url)
     try:
         with atomic(target) as new:
             pooch.retrieve(url, sha256, new.name, new.parent, downloader=pooch.HTTPDownloader(timeout=TIMEOUT))

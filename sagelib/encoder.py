@@ -28,7 +28,7 @@ class Sentences:
     """Where each sentence lies in a packed batch."""
 
     def __init__(self, lengths: Sequence[int], device: torch.device) -> None:
-        self.lengths = list(lengths)
+        self.lengths, self.on_gpu = list(lengths), device.type != "cpu"
         is_token = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
         self.is_token = is_token.to(device)  # [sentences, longest]
         self.owner, self.position = is_token.nonzero().to(device).unbind(1)  # [tokens] each
@@ -50,7 +50,7 @@ class Sentences:
             q, k, v = (x.unflatten(-1, (heads, -1)).transpose(1, 2) for x in qkv)
             return nn.functional.scaled_dot_product_attention(q, k, v, mask).transpose(1, 2).flatten(2)
 
-        if q.device.type != "cpu":  # a GPU prefers one large job, even with padding
+        if self.on_gpu:  # a GPU prefers one large job, even with padding
             return self.pack(attention(*map(self.pad, (q, k, v)), mask=self.is_token[:, None, None, :]))
         with torch.autocast("cpu", enabled=False):  # a CPU is fastest with one sentence at a time, in fp32
             each = (x.float()[None].split(self.lengths, dim=1) for x in (q, k, v))
@@ -70,6 +70,8 @@ class Encoder(nn.Module):
         config = self.model.config
         self.width: int = config.hidden_size
         self.max_tokens: int = getattr(config, "max_position_embeddings", -1)  # XLNet's is -1: no limit
+        # RoBERTa counts its positions from after the padding token's number.
+        self.max_tokens -= getattr(getattr(self.model, "embeddings", None), "padding_idx", -1) + 1
         absolute = getattr(config, "position_embedding_type", "absolute") == "absolute"
         self.packs = config.model_type in PACKED_ARCHITECTURES and absolute and not getattr(config, "is_decoder", False)
 

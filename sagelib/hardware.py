@@ -12,8 +12,10 @@ import torch
 from sagelib.errors import UserError
 from sagelib.settings import PRECISIONS
 
-# On a CPU, bf16 compiles a kernel for each shape of matrix, and every packed batch has a new shape. The default, to keep
-# 1,024 of them, wastes gigabytes. These are read at the first product.
+TRAINING_ADVICE = "Lower batch_size (--batch-size) or encoder_layers (--encoder-layers), or use the quick preset."
+
+# On a CPU, bf16 compiles a kernel for each shape of matrix, and every packed batch has a new shape. Keeping the
+# default 1,024 of them only wastes memory. These are read at the first product.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 

@@ -22,14 +22,16 @@ NAMES = {
     "label": ("label", "标签", "类别"),
     "id": ("id", "sent_id"),
     "split": ("split",),
+    "entities": ("entities", "实体"),
 }
 HEADER_ROWS = 10  # a table's header may follow a title, but no further down than this
 
 
-def read_records(path: Path) -> Records:
-    """Read a file by its ending."""
+def read_records(path: Path, also: tuple[str, ...] = ()) -> Records:
+    """Read a file by its ending. `also` are the endings that the caller reads itself, for the refusal to list."""
     readers = {
         ".txt": _plain_text,
+        ".json": _json,
         ".jsonl": _json_lines,
         ".conllu": _conllu,
         ".xml": _xml,
@@ -37,7 +39,7 @@ def read_records(path: Path) -> Records:
         ".tsv": _table,
     }
     if path.suffix.lower() not in readers:
-        raise UserError(f"this kind of file is not read; save it as one of {', '.join(readers)}")
+        raise UserError(f"this kind of file is not read; save it as one of {', '.join([*readers, *also])}")
     content = read_text(path)
     return iter(()) if is_blank(content) else readers[path.suffix.lower()](content)
 
@@ -78,9 +80,25 @@ def _json_lines(content: str) -> Records:
             record = json.loads(line)
         except json.JSONDecodeError as error:
             raise UserError(f"{place}: is not JSON ({error.msg}, column {error.colno})") from None
-        if not isinstance(record, dict):
-            raise UserError(f'{place}: needs an object such as {{"text": "..."}}')
-        yield _record(place, list(record.items()))
+        yield _object(place, record)
+
+
+def _json(content: str) -> Records:
+    """A list of objects; or JSON Lines, which many corpora also end in .json."""
+    if not content.lstrip().startswith("["):
+        yield from _json_lines(content)
+        return
+    try:
+        records = json.loads(content)
+    except json.JSONDecodeError as error:
+        raise UserError(f"line {error.lineno}: is not JSON ({error.msg}, column {error.colno})") from None
+    yield from (_object(f"record {number}", record) for number, record in enumerate(records, 1))
+
+
+def _object(place: str, record: object) -> tuple[str, dict[str, Any]]:
+    if not isinstance(record, dict):
+        raise UserError(f'{place}: needs an object such as {{"text": "..."}}')
+    return _record(place, list(record.items()))
 
 
 def _conllu(content: str) -> Records:

@@ -34,6 +34,8 @@ RESOURCES = {
     "ccl2018": _corpus(CORPORA["ccl2018"], "the notebooks use the small sample"),
     "csr": _corpus(CORPORA["csr"], "only the source named csr is lacking"),
     "ud-gsdsimp": _corpus(CORPORA["ud-gsdsimp"], "notebook 02 does not score the parser"),
+    "song-gaoseng-zhuan": _corpus(CORPORA["song-gaoseng-zhuan"], "notebook 07 uses the small sample"),
+    "c-clue": _corpus(CORPORA["c-clue"], "only the source named c-clue is lacking"),
     "spacy": Resource(
         f"the parser {spacy_parser.DEFAULT_MODEL}; terms: MIT",
         "the sample has stored trees, and other text needs LTP",

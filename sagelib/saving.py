@@ -1,6 +1,9 @@
 """The folder of a saved model, for any task. docs/formats.md describes it."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +11,11 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import nn
 
+from sagelib import hub
 from sagelib.encoder import Encoder
 from sagelib.errors import UserError, first_line
 from sagelib.files import atomic, write_json
-from sagelib.settings import Settings
+from sagelib.settings import AnySettings, Settings
 
 FORMAT_VERSION = 1
 CARD, WEIGHTS, ENCODER = "model.json", "weights.safetensors", "encoder"
@@ -59,15 +63,39 @@ def read_card(folder: Path) -> dict[str, Any]:
     return card
 
 
-def load_encoder(folder: Path, card: dict[str, Any], settings: Settings) -> Encoder:
+@contextmanager
+def opened(folder: Path, task: str) -> Iterator[dict[str, Any]]:
+    """The card of a model of this task. A field that is missing or malformed when read inside is reported as damage."""
+    card = read_card(folder)
+    if card.get("task") != task:
+        raise UserError(f"{folder} is a model for the task {card.get('task')}, and not for {task}")
+    try:
+        yield card
+    except (KeyError, TypeError, ValueError) as error:
+        raise UserError(f"{folder / CARD} is damaged ({error!r})") from None
+
+
+def is_finished(folder: Path, settings: Settings) -> bool:
+    """Whether a run is there and was not interrupted. If not, the folder is checked as the place to save one."""
+    check_target(folder)
+    return (folder / CARD).exists() and len(read_card(folder)["history"]) == settings.epochs
+
+
+def load_encoder(
+    folder: Path, card: dict[str, Any], settings: AnySettings, moved_to: str | None
+) -> tuple[AnySettings, Encoder]:
+    """The model's encoder, and its settings with the place where a frozen encoder was found."""
     if not settings.frozen:
+        if moved_to:
+            raise UserError(f"{folder} has its own fine-tuned encoder, and cannot use another")
         if not (folder / ENCODER).is_dir():
             raise UserError(f"{folder} is damaged: its folder {ENCODER} is missing")
-        return Encoder(str(folder / ENCODER))
+        return settings, Encoder(str(folder / ENCODER))
+    settings = replace(settings, encoder=hub.portable(moved_to or settings.encoder))
     encoder = Encoder(settings.encoder, settings.encoder_layers)
-    if encoder.fingerprint != card["encoder_fingerprint"]:
+    if encoder.fingerprint != card.get("encoder_fingerprint"):
         raise UserError(f"{settings.encoder} is not the encoder that {folder} was trained on: its weights differ")
-    return encoder
+    return settings, encoder
 
 
 def load_weights(folder: Path, head: nn.Module) -> None:

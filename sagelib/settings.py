@@ -2,8 +2,9 @@
 
 import math
 import typing
-from dataclasses import dataclass, field, fields
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar
 
 from sagelib.errors import UserError
 
@@ -36,3 +37,15 @@ class Settings:
             if not isinstance(value, str) and not least <= value <= most:
                 bounds = f"at least {least}" if most == math.inf else f"from {least} to {most}"
                 raise UserError(f"{item.name} must be {bounds}, not {value}")
+
+
+AnySettings = TypeVar("AnySettings", bound=Settings)
+
+
+def choose_preset(presets: Mapping[str, AnySettings], name: str, changes: Mapping[str, Any]) -> AnySettings:
+    if name not in presets:
+        raise UserError(f"there is no preset {name!r}; choose from {', '.join(presets)}")
+    known = [item.name for item in fields(presets[name])]
+    if unknown := sorted(changes.keys() - known):
+        raise UserError(f"there is no setting {unknown[0]!r}; choose from {', '.join(known)}")
+    return replace(presets[name], **changes)

@@ -18,7 +18,7 @@ from sagelib.progress import progress
 log = logging.getLogger(__name__)
 
 BATCH_TOKENS = 2048
-KEPT_FILES = 4  # ccl2018's states take 0.3 GB
+KEPT_FILES = 4  # ccl2018's states take 0.3 GB, and song-gaoseng-zhuan's 1 GB
 
 
 def batches_by_length(lengths: Sequence[int]) -> Iterator[list[int]]:

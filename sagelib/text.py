@@ -16,12 +16,12 @@ def is_blank(text: str) -> bool:
     return not any(map(is_visible, text))
 
 
-def check_text(text: object) -> None:
+def check_text(text: object, limit: int = MAX_CHARACTERS) -> None:
     if not isinstance(text, str):
         raise UserError(f"the text must be a string, not {type(text).__name__}")
-    if len(text) > MAX_CHARACTERS:
+    if len(text) > limit:
         raise UserError(
-            f"{excerpt(text)} has {len(text):,} characters, and the limit is {MAX_CHARACTERS}; split it into sentences"
+            f"{excerpt(text)} has {len(text):,} characters, and the limit is {limit:,}; split it into sentences"
         )
     if is_blank(text):
         raise UserError("the text is blank")

@@ -14,7 +14,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from sagelib import Tree
+from sagelib.ner.corpus import read
+from sagelib.ner.presets import preset
+from sagelib.ner.recogniser import Recogniser
+from sagelib.ner.train import train
 from sagelib.notes import Note, Notes
+from sagelib.settings import BERT
 from sagelib.syntax.conllu import to_conllu
 from sagelib.syntax.edits import EditedTrees
 
@@ -131,6 +136,27 @@ def test_click_a_cell_write_a_note_restart_the_kernel_and_find_it(lab):
     assert open_first_sentence() == text
     expect(page.get_by_placeholder("What went wrong?")).to_have_value("no marker here, 风")
     assert page.evaluate("window.ran") is None
+
+
+def test_a_score_cell_lights_its_span_and_the_slider_moves_the_threshold(lab, tiny_models):
+    train(read("sample"), preset("quick", encoder=str(tiny_models / BERT), epochs=2, min_steps=0)).save(
+        lab.folder / "ner"
+    )
+    imports = "from sagelib.ner.recogniser import Recogniser\nfrom sagelib.views.widgets import SpanExplorer\n"
+    page = lab("spans", imports + "SpanExplorer(Recogniser.load('ner'), '齊王使田忌')")
+    page.locator("[data-span='1 3']").last.hover(timeout=60_000)
+    expect(page.locator(".sage-lit")).to_have_text(list("王使田"))
+
+    page.locator(".widget-readout").fill("-8")
+    page.locator(".widget-readout").press("Enter")
+    scores = Recogniser.load(lab.folder / "ner").scores("齊王使田忌")
+    assert (scores > -8).sum() > (scores > 0).sum()
+    expect(page.locator("[data-span]", has_text="●")).to_have_count(int((scores > -8).sum()))
+
+    page.get_by_placeholder("Type a sentence").fill("<b>&amp;$x$")
+    page.get_by_placeholder("Type a sentence").press("Enter")
+    expect(page.locator("[data-character]")).to_have_text(list("<b>&amp;$x$"))
+    assert page.outside == []
 
 
 def test_a_long_sentence_scrolls_and_markup_stays_text(lab):

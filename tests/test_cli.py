@@ -52,6 +52,27 @@ def test_from_a_source_to_a_score(sagelib, tmp_path):
     assert scores["macro_f1_interval"][0] < expected < scores["macro_f1_interval"][1]
 
 
+def test_from_an_entity_file_to_a_score(sagelib, tmp_path):
+    mine, model = tmp_path / "mine.jsonl", tmp_path / "model"
+    sagelib("read", "ner", "sample:train", "--output", mine)
+    assert (
+        "98 sentences, with 11 for dev"
+        in sagelib("train", "ner", mine, "--out", model, "--lstm", 32, "--learning-rate", 0.01).err
+    )
+    sagelib("predict", model, mine, "--output", tmp_path / "found.jsonl")
+    gold, found = (
+        {
+            (n, *entity.values())
+            for n, row in enumerate(lines(sagelib("read", "ner", file).out))
+            for entity in row["entities"]
+        }
+        for file in (mine, tmp_path / "found.jsonl")
+    )
+    (scores,) = lines(sagelib("evaluate", model, mine).out)
+    assert 0.3 < scores["f1"] == pytest.approx(2 * len(gold & found) / (len(gold) + len(found)))
+    assert "uses no parser" in sagelib("predict", model, mine, "--parser", "ltp", status=1).err
+
+
 def test_results_are_utf8_whatever_the_console():
     command = [sys.executable, "-m", "sagelib", "read", "metaphor", INPUTS / "metaphor" / "unlabelled.txt"]
     output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
@@ -69,6 +90,8 @@ def test_results_are_utf8_whatever_the_console():
         ("train metaphor sample --out new --batch-size 0", "batch_size must be at least 1"),
         ("train metaphor sample --out new --device cuda:99", "no device"),
         ("train metaphor TEXT --out new", "none of the sentences has a label"),
+        ("train ner TEXT --out new", "none of the sentences has a label"),
+        ("train ner sample --out new --size 63", "must be even"),
         ("predict TMP sample", "not a saved model"),
         ("evaluate MODEL TEXT", "none of the sentences has a label"),
         ("fetch cll2018", "nothing to fetch named"),

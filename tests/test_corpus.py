@@ -2,9 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from sagelib.corpora import train_and_dev
 from sagelib.errors import UserError
 from sagelib.files import read_text
-from sagelib.metaphor.corpus import read, train_and_dev, with_trees
+from sagelib.metaphor.corpus import read, with_trees
 
 INPUTS = Path(__file__).parent / "inputs" / "metaphor"
 CLEAN = [

@@ -15,9 +15,8 @@ from sagelib.errors import UserError
 from sagelib.syntax import spacy_parser
 
 CONTENT = "寒风啃着他的耳朵\r\n".encode()
-TOY = Corpus(
-    "toy", "owner/toy", "abc", "its authors", "no commercial use", {"a/b.txt": hashlib.sha256(CONTENT).hexdigest()}
-)
+TOY = Corpus("toy", "owner/toy", "abc", "its authors", "no commercial use")
+vars(TOY)["files"] = {"a/b.txt": hashlib.sha256(CONTENT).hexdigest()}
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from sagelib import paths
-from sagelib.encoder import PACKED_ARCHITECTURES, Encoder
+from sagelib.encoder import PACKED_ARCHITECTURES, Encoder, Sentences
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware
 from sagelib.settings import BERT
@@ -32,6 +32,13 @@ def test_a_packed_batch_equals_a_padded_one_and_each_sentence_alone(encoder):
     embeddings, direction = encoder.model.get_input_embeddings().weight, torch.randn_like(packed)
     ours, theirs = (torch.autograd.grad((x * direction).sum(), embeddings)[0] for x in (packed, padded))
     assert (ours - theirs).norm() < 1e-4 * theirs.norm()
+
+
+def test_attention_is_the_same_a_gpus_way():
+    sentences, (q, k, v) = Sentences([3, 1, 5], CPU.device), torch.randn(3, 9, 8)
+    one_by_one = sentences.attend(q, k, v, heads=2)
+    sentences.on_gpu = True
+    torch.testing.assert_close(sentences.attend(q, k, v, heads=2), one_by_one)
 
 
 def test_the_lowest_layers_give_the_whole_encoders_inner_states():

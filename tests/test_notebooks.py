@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def test_it_is_committed_with_clean_outputs_from_the_real_corpus(path):
     counts = [cell.execution_count for cell in notebook.cells if cell.cell_type == "code"]
     assert counts == list(range(1, len(counts) + 1))
     assert notebook == for_commit(nbformat.read(path, 4))
-    assert "Corpus: ccl2018" in printed(notebook, "stdout")
+    assert re.search("Corpus: (ccl2018|song-gaoseng-zhuan)", printed(notebook, "stdout"))
     assert printed(notebook, "stderr") == ""
     assert path.stat().st_size < 550_000
 

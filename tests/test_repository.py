@@ -12,14 +12,17 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 from sklearn.metrics import confusion_matrix
 
+from benchmarks.record_run import RUNS, TASK_OF
+from sagelib import cli
+from sagelib.arguments import make_parser
 from sagelib.metaphor import LABELS, PROBABILITIES
 from sagelib.metaphor.corpus import read
-from sagelib.metaphor.presets import preset
-from sagelib.metaphor.results import our_runs
+from sagelib.ner import corpus as ner
+from sagelib.runs import our_runs
 
 ROOT = Path(__file__).parents[1]
 each_run = pytest.mark.parametrize(
-    "run", sorted(ROOT.glob("data/results/ccl2018/*/seed*.json")), ids=lambda run: f"{run.parent.name}-{run.stem}"
+    "file", sorted(ROOT.glob("data/results/*/*/seed*.json")), ids=lambda file: "-".join(file.parts[-3:])
 )
 
 
@@ -27,13 +30,13 @@ def test_a_wheel_carries_the_sample_the_results_and_the_notebooks(tmp_path):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     zipfile.ZipFile(wheel).extractall(tmp_path)
     code = (
-        "from sagelib import cli, parse, paths; from sagelib.metaphor.results import our_runs;"
+        "from sagelib import cli, parse, paths; from sagelib.runs import our_runs;"
         "cli.main(['notebooks', 'mine']); parse('\\u4eca\\u5929\\u771f\\u51b7\\u3002');"
-        "print(paths.bundled('data').parent.name, len(our_runs()))"
+        "print(paths.bundled('data').parent.name, len(our_runs('ccl2018')))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).split() == [
         b"bundled",
-        str(len(our_runs())).encode(),
+        str(len(our_runs("ccl2018"))).encode(),
     ]
     assert {p.name for p in tmp_path.glob("mine/*.ipynb")} == {p.name for p in ROOT.glob("notebooks/*.ipynb")}
 
@@ -43,42 +46,59 @@ def test_imports_run_one_way():
         nodes = list(ast.walk(ast.parse(path.read_bytes())))
         names = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
         names += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-        forbidden = [] if path.parent.name == "views" else ["matplotlib", "seaborn", "ipywidgets", "sagelib.views"]
-        if path.parent.name not in ("views", "metaphor") and path.name != "cli.py":
-            forbidden.append("sagelib.metaphor")
+        package = path.relative_to(ROOT).parts[1]
+        forbidden = [] if package == "views" else ["matplotlib", "seaborn", "ipywidgets", "sagelib.views"]
+        forbidden += [f"sagelib.{task}" for task in ("metaphor", "ner") if package not in ("views", "cli.py", task)]
         assert not [name for name in names if name.startswith(tuple(forbidden))], path
 
 
 @each_run
-def test_a_stored_run_is_of_todays_preset_and_holds_only_ids_and_numbers(run):
-    stored = json.loads(run.read_bytes())["settings"]
-    assert stored == vars(preset(run.parent.name, seed=int(run.stem[4:]), parser=stored["parser"]))
-    table = pd.read_csv(run.with_suffix(".csv"))
-    assert (list(table), list(table["id"])) == (["id", *PROBABILITIES], list(range(1100)))
+def test_a_stored_run_is_what_its_command_would_make_today(file):
+    run, (flags, seeds) = json.loads(file.read_bytes()), RUNS[f"{file.parent.parent.name}/{file.parent.name}"]
+    args = make_parser().parse_args(run["command"].split()[1:])
+    assert (flags in run["command"], file.stem, args.seed < seeds) == (True, f"seed{args.seed}", True)
+    stored = {name: value.partition(":")[0] if name == "parser" else value for name, value in run["settings"].items()}
+    assert stored == vars(cli._settings(args))  # but for the parser's version
+    assert file.with_suffix(".csv").read_bytes().isascii()
 
 
-def test_the_docs_give_each_stored_score():
-    page = (ROOT / "docs" / "results.md").read_text("utf-8")
-    for run in our_runs().itertuples():
+@pytest.mark.parametrize("corpus", TASK_OF)
+def test_every_listed_run_is_stored_and_the_docs_give_its_score(corpus):
+    page, runs = (ROOT / "docs" / "results.md").read_text("utf-8"), our_runs(corpus)
+    assert len(runs) == sum(seeds for name, (_, seeds) in RUNS.items() if name.startswith(corpus))
+    for run in runs.itertuples():
         assert (
-            f"| `{run.preset}` | {run.seed} | {run.dev:.1f} | {run.test:.1f} | {run.low:.1f} to {run.high:.1f} |"
-            in page
+            f"`{run.variant}` | {run.seed} | {run.dev:.1f} | {run.test:.1f} | {run.low:.1f} to {run.high:.1f} |" in page
         )
 
 
 @pytest.mark.full("ccl2018")
-@each_run
-def test_a_stored_score_follows_from_the_stored_predictions(run):
-    predicted = pd.read_csv(run.with_suffix(".csv"))[PROBABILITIES].idxmax(axis=1).str.removeprefix("p_")
-    confusion = confusion_matrix(list(read("ccl2018:test")["label"]), predicted, labels=LABELS)
-    assert confusion.tolist() == json.loads(run.read_bytes())["test"]["confusion_matrix"]
+def test_stored_metaphor_scores_follow_from_the_stored_predictions():
+    test = read("ccl2018:test")
+    for file in ROOT.glob("data/results/ccl2018/*/seed*.csv"):
+        table = pd.read_csv(file, dtype={"id": str})
+        assert (list(table), list(table["id"])) == (["id", *PROBABILITIES], list(test["id"]))
+        predicted = table[PROBABILITIES].idxmax(axis=1).str.removeprefix("p_")
+        stored = json.loads(file.with_suffix(".json").read_bytes())["test"]["confusion_matrix"]
+        assert confusion_matrix(list(test["label"]), predicted, labels=LABELS).tolist() == stored
 
 
-@pytest.mark.full("ccl2018", "csr")
+@pytest.mark.full("song-gaoseng-zhuan", "c-clue")
+@pytest.mark.parametrize("corpus", ["song-gaoseng-zhuan", "c-clue"])
+def test_stored_entity_scores_follow_from_the_stored_predictions(corpus):
+    gold = {(n, *entity[:3]) for n, row in enumerate(ner.read(f"{corpus}:test")["entities"]) for entity in row}
+    for file in ROOT.glob(f"data/results/{corpus}/*/seed*.csv"):
+        found = set(pd.read_csv(file).itertuples(index=False, name=None))
+        stored = json.loads(file.with_suffix(".json").read_bytes())["test"]["f1"]
+        assert 2 * len(gold & found) / (len(gold) + len(found)) == pytest.approx(stored)
+
+
+@pytest.mark.full("ccl2018", "csr", "song-gaoseng-zhuan", "c-clue")
 def test_no_file_quotes_a_corpus():
     folders = ["sagelib", "notebooks", "data", "docs", "tests", "benchmarks", "tools"]
     files = [ROOT / "README.md", *(file for folder in folders for file in (ROOT / folder).rglob("*.*"))]
     lines = [line for file in files if file.is_file() for line in file.read_text("utf-8", "ignore").splitlines()]
     chinese = "\n".join(line for line in lines if not line.isascii())
     sentences = [text.strip() for name in ("ccl2018", "csr") for text in read(name)["text"]]
+    sentences += [text for name in ("song-gaoseng-zhuan", "c-clue") for text in ner.read(name)["text"]]
     assert not [text for text in sentences if len(text) >= 10 and text in chinese]

@@ -1,5 +1,6 @@
 """Random-weight models of the real architectures, small enough to build in a test."""
 
+import functools
 import json
 import string
 
@@ -8,13 +9,16 @@ import transformers
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 from sagelib.metaphor.corpus import read
+from sagelib.ner import corpus as ner
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 LTP_RELATIONS = ["SBV", "VOB", "IOB", "FOB", "DBL", "ATT", "ADV", "CMP", "COO", "POB", "LAD", "RAD", "IS", "HED", "WP"]
 
 
+@functools.cache
 def vocabulary():
-    characters = sorted(set("".join(read("sample")["text"]).lower() + string.ascii_lowercase + string.digits) - {" "})
+    texts = [*read("sample")["text"], *ner.read("sample")["text"]]
+    characters = sorted(set("".join(texts).lower() + string.ascii_lowercase + string.digits) - {" "})
     jamo = ["ᄒ", "##ᄒ", "##ᅡ", "##ᆫ"]  # one Hangul syllable makes three tokens, as in real vocabularies
     return SPECIAL + characters + [f"##{c}" for c in string.ascii_lowercase + string.digits] + jamo
 
@@ -33,6 +37,7 @@ def encoder(folder, architecture="bert", seed=0):
     size = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 48}
     options = {
         "bert": size,
+        "roberta": size | {"max_position_embeddings": 514},
         "electra": size | {"embedding_size": 16},
         "ernie": size | {"use_task_id": True},
         "xlnet": {"d_model": 32, "n_layer": 2, "n_head": 2, "d_inner": 48},

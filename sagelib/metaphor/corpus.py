@@ -1,6 +1,5 @@
 """Metaphor corpora as DataFrames: `text` and `label`, with `id`, `split`, `tree` and others where a source has them."""
 
-import logging
 import os
 import zipfile
 from pathlib import Path
@@ -9,17 +8,14 @@ from typing import Any
 import pandas as pd
 
 from sagelib import paths
+from sagelib.corpora import SPLITS, checked_split, one_of, read_source
 from sagelib.downloads import CCL_FOLDER, CORPORA
 from sagelib.errors import UserError, located
-from sagelib.files import digest
-from sagelib.records import plain, read_records
+from sagelib.records import read_records
 from sagelib.syntax.parsers import Parser
 from sagelib.syntax.tree import Tree
 from sagelib.text import check_text
 
-log = logging.getLogger(__name__)
-
-SPLITS = ("train", "dev", "test")
 SPELLINGS = {
     "literal": ("literal", "0", "3", "非隐喻"),  # CCL's files say 0, and its README says 3
     "verb": ("verb", "1", "动词隐喻"),
@@ -29,54 +25,12 @@ SPELLINGS = {
 
 def read(source: str | os.PathLike[str]) -> pd.DataFrame:
     """A file, a corpus by name (`sample`, `ccl2018`, `csr`), or one split of a corpus (`ccl2018:test`)."""
-    named = {"sample": _sample, "ccl2018": _ccl2018, "csr": _csr}
-    name, _, split = str(source).partition(":")
-    if name in named and isinstance(source, str):
-        with located(source):
-            return select(named[name](), split) if split else named[name]()
-    if not Path(source).expanduser().is_file():
-        raise UserError(f"{source} is neither a file nor a corpus ({', '.join(named)})")
-    return _read_file(Path(source).expanduser())
+    return read_source(source, {"sample": _sample, "ccl2018": _ccl2018, "csr": _csr}, _read_file)
 
 
 def available() -> str:
     """The name of the real corpus where it is present, and of the sample where it is not."""
     return "ccl2018" if CORPORA["ccl2018"].is_present() else "sample"
-
-
-def select(corpus: pd.DataFrame, split: str) -> pd.DataFrame:
-    """The rows of one split. Where there is no dev split, `dev` is the tenth of train that training holds out."""
-    if split not in SPLITS:
-        raise UserError(f"there is no split {split!r}; choose from {', '.join(SPLITS)}")
-    rows = train_and_dev(corpus)[1] if split == "dev" else corpus[_splits(corpus) == split]
-    return rows.reset_index(drop=True)
-
-
-def train_and_dev(corpus: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows to learn from, and the rows to choose the epoch on. Test rows are in neither.
-
-    With no dev split, a tenth of each class is held out. It is chosen by a hash of the text, so that it depends on
-    neither the seed nor the order of the rows, and copies of a sentence stay on one side.
-    """
-    splits = _splits(corpus)
-    train, dev = corpus[splits == "train"], corpus[splits == "dev"]
-    if dev.empty:
-        held = set()
-        for _, texts in train.groupby("label")["text"]:
-            distinct = sorted(set(texts), key=digest)
-            held.update(distinct[: max(1, round(len(distinct) / 10))] if len(distinct) > 1 else [])
-        train, dev = train[~train["text"].isin(held)], train[train["text"].isin(held)]
-    return train, dev
-
-
-def labelled(corpus: pd.DataFrame) -> pd.DataFrame:
-    """The rows that have a label, with a warning about any that have none."""
-    rows = corpus[corpus["label"].notna()] if "label" in corpus else corpus[:0]
-    if rows.empty:
-        raise UserError("none of the sentences has a label")
-    if len(rows) < len(corpus):
-        log.warning("%d of the %d sentences have no label and are left out.", len(corpus) - len(rows), len(corpus))
-    return rows
 
 
 def with_trees(corpus: pd.DataFrame, parser: str = "auto") -> pd.DataFrame:
@@ -90,10 +44,6 @@ def with_trees(corpus: pd.DataFrame, parser: str = "auto") -> pd.DataFrame:
         if tree.text != text:
             raise UserError(f"the row with the text {text!r} has the tree of {tree.text!r}")
     return corpus.assign(tree=trees)
-
-
-def _splits(corpus: pd.DataFrame) -> pd.Series:
-    return corpus["split"].fillna("train") if "split" in corpus else pd.Series("train", index=corpus.index)
 
 
 def _read_file(path: Path) -> pd.DataFrame:
@@ -114,21 +64,10 @@ def _checked(record: dict[str, Any]) -> dict[str, Any]:
     if "tree" in record and not isinstance(record["tree"], Tree):
         raise UserError("has a field named tree; rename it, as trees are read only from CoNLL-U")
     row = {"text": record["text"], "label": None, **record}
-    row["label"] = _one_of(SPELLINGS, row["label"], "label")
+    row["label"] = one_of(SPELLINGS, row["label"], "label")
     if "split" in row:
-        row["split"] = _one_of({split: (split,) for split in SPLITS}, row["split"], "split")
+        row["split"] = checked_split(row["split"])
     return row
-
-
-def _one_of(spellings: dict[str, tuple[str, ...]], value: object, what: str) -> str | None:
-    word = "" if value is None else plain(str(value)).removesuffix(".0")  # pandas writes 2 as 2.0
-    for meaning, words in spellings.items():
-        if word in words:
-            return meaning
-    if word:
-        choices = ", ".join("/".join(words) for words in spellings.values())
-        raise UserError(f"{value!r} is not a {what}; use {choices}")
-    return None
 
 
 def _sample() -> pd.DataFrame:

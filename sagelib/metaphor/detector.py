@@ -5,13 +5,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from sagelib import hub, saving
+from sagelib import saving
 from sagelib.encoder import Encoder, Sentences
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware, memory_advice
@@ -116,21 +116,14 @@ class Detector(nn.Module):
     ) -> "Detector":
         """Open a saved model. `parser` and `encoder` say where its parser and its frozen encoder are, if they moved."""
         folder = Path(folder)
-        card: dict[str, Any] = saving.read_card(folder)
-        try:
+        with saving.opened(folder, "metaphor") as card:
             settings = SaGESettings(**card["settings"])
             vocabulary, scheme = Vocabulary(card["words"], card["relations"]), card["scheme"]
             history = pd.DataFrame(card["history"])
-        except (KeyError, TypeError, ValueError) as error:
-            raise UserError(f"{folder / saving.CARD} is damaged ({error!r})") from None
-        if encoder and not settings.frozen:
-            raise UserError(f"{folder} has its own fine-tuned encoder, and cannot use another")
-        settings = replace(
-            settings, parser=parser or settings.parser, encoder=hub.portable(encoder or settings.encoder)
+        settings, loaded = saving.load_encoder(
+            folder, card, replace(settings, parser=parser or settings.parser), encoder
         )
-        detector = cls(
-            settings, saving.load_encoder(folder, card, settings), vocabulary, scheme, hardware or Hardware.choose()
-        )
+        detector = cls(settings, loaded, vocabulary, scheme, hardware or Hardware.choose())
         saving.load_weights(folder, detector.sage)
         detector.history = history
         return detector

@@ -1,10 +1,9 @@
 """SaGE's settings, and the named sets of them."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sagelib.errors import UserError
-from sagelib.settings import Settings, setting
+from sagelib.settings import BERT, Settings, choose_preset, setting
 
 
 @dataclass(frozen=True)
@@ -30,12 +29,25 @@ PRESETS = {
     "paper": SaGESettings(encoder="hfl/chinese-electra-base-discriminator", parser="ltp:LTP/small"),
 }
 
+PAPER_ENCODERS = {  # each with its depth of GCN
+    "xlnet": ("hfl/chinese-xlnet-base", 4),
+    "bert": (BERT, 3),
+    "ernie": ("nghuyong/ernie-1.0-base-zh", 4),
+    "electra": (PRESETS["paper"].encoder, 3),
+}
+
 
 def preset(name: str, **changes: Any) -> SaGESettings:
     """A preset, with any of its fields changed."""
-    if name not in PRESETS:
-        raise UserError(f"there is no preset {name!r}; choose from {', '.join(PRESETS)}")
-    known = [item.name for item in fields(SaGESettings)]
-    if unknown := sorted(changes.keys() - known):
-        raise UserError(f"there is no setting {unknown[0]!r}; choose from {', '.join(known)}")
-    return replace(PRESETS[name], **changes)
+    return choose_preset(PRESETS, name, changes)
+
+
+def paper_variants(base: SaGESettings) -> dict[str, SaGESettings]:
+    """The paper's comparison: `base` on four encoders, without syntax and with. Only ELECTRA has equation (2)."""
+    return {
+        name + "-plus-syntax" * syntax: replace(
+            base, encoder=encoder, gcn_layers=depth, transformer=name == "electra", syntax=syntax
+        )
+        for name, (encoder, depth) in PAPER_ENCODERS.items()
+        for syntax in (False, True)
+    }

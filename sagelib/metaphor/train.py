@@ -11,12 +11,13 @@ from sklearn.metrics import f1_score
 from torch import Tensor, nn
 
 from sagelib import hub, saving
+from sagelib.corpora import labelled, train_and_dev, training_rows
 from sagelib.encoder import Encoder
 from sagelib.errors import UserError
 from sagelib.files import digest
-from sagelib.hardware import Hardware, memory_advice
+from sagelib.hardware import TRAINING_ADVICE, Hardware, memory_advice
 from sagelib.metaphor import LABELS
-from sagelib.metaphor.corpus import labelled, train_and_dev, with_trees
+from sagelib.metaphor.corpus import with_trees
 from sagelib.metaphor.detector import Detector, Example
 from sagelib.metaphor.presets import SaGESettings
 from sagelib.metaphor.vocabulary import Vocabulary
@@ -26,12 +27,10 @@ from sagelib.training import fit
 
 log = logging.getLogger(__name__)
 
-MEMORY_ADVICE = "Lower batch_size (--batch-size) or encoder_layers (--encoder-layers), or use the quick preset."
-
 
 def train(corpus: pd.DataFrame, settings: SaGESettings, hardware: Hardware | None = None) -> Detector:
     """Learn from the corpus's train rows, and keep the epoch with the best macro-F1 on dev. Test rows are not read."""
-    with memory_advice(MEMORY_ADVICE):
+    with memory_advice(TRAINING_ADVICE):
         return _fit(*_prepare(corpus, settings, hardware))
 
 
@@ -42,29 +41,26 @@ def load_or_train(
     runs: str | os.PathLike[str] = "runs",
 ) -> Detector:
     """The model in `runs` that these very texts, labels, trees, encoder and settings made; trained first if need be."""
-    with memory_advice(MEMORY_ADVICE):
+    with memory_advice(TRAINING_ADVICE):
         detector, rows = _prepare(corpus, settings, hardware)
         trees = [astuple(tree) for tree in rows["tree"]] if settings.syntax else None
         data = rows[["text", "label", "split"]].to_numpy().tolist()
         folder = Path(runs, "metaphor-" + digest(vars(detector.settings), detector.encoder.fingerprint, data, trees))
-        if folder.exists() and len(saving.read_card(folder)["history"]) == settings.epochs:  # not interrupted
+        if saving.is_finished(folder, settings):
             return Detector.load(folder, detector.hardware)
-        saving.check_target(folder)
         _fit(detector, rows).save(folder)
     return detector
 
 
 def _prepare(corpus: pd.DataFrame, settings: SaGESettings, hardware: Hardware | None) -> tuple[Detector, pd.DataFrame]:
     """An untrained detector, and the rows for it with their `split` (train or dev) and their trees."""
-    train_rows, dev_rows = train_and_dev(labelled(corpus))
-    if strange := (set(train_rows["label"]) | set(dev_rows["label"])) - set(LABELS):
+    corpus = labelled(corpus)
+    if strange := set(corpus["label"]) - set(LABELS):
         raise UserError(f"{strange.pop()!r} is not a label; use {', '.join(LABELS)}")
-    if train_rows["label"].nunique() < 2:
-        found = ", ".join(train_rows["label"].unique()) or "none"
+    if len(classes := train_and_dev(corpus)[0]["label"].unique()) < 2:
+        found = ", ".join(classes) or "none"
         raise UserError(f"training needs sentences of at least two classes, and these have {found}")
-    if dev_rows.empty:
-        raise UserError("there are too few sentences to hold some out for choosing the epoch")
-    rows = pd.concat([train_rows.assign(split="train"), dev_rows.assign(split="dev")], ignore_index=True)
+    rows = training_rows(corpus)
 
     hardware = hardware or Hardware.choose()
     parser = Parser.named(settings.parser)

@@ -5,7 +5,7 @@ and an edge for a `relation`: either one string, or a set of which any will do.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import networkx as nx
 import pandas as pd
@@ -15,7 +15,7 @@ from sagelib.errors import UserError
 from sagelib.syntax.patterns import named
 from sagelib.syntax.tree import Tree
 
-Pattern = str | nx.DiGraph | Sequence[nx.DiGraph]  # a name, a graph, or graphs of which any will do
+Pattern: TypeAlias = str | nx.DiGraph | Sequence[nx.DiGraph]  # a name, a graph, or graphs of which any will do
 
 
 def search(corpus: pd.DataFrame, pattern: Pattern) -> pd.DataFrame:
@@ -88,7 +88,8 @@ def _candidates(tree: Tree, words: list[dict[str, str]], shape: nx.DiGraph) -> n
             return None
         arcs |= here
     graph = nx.DiGraph((tree.heads[n - 1], n, {"relation": tree.relations[n - 1]}) for n in arcs)
-    graph.add_nodes_from((number, words[number - 1]) for number in (list(graph) or next(iter(fitting.values()))))
+    numbers = set(graph) or set().union(*fitting.values())  # a pattern of one node has no arcs
+    graph.add_nodes_from((number, words[number - 1]) for number in numbers)
     return graph
 
 

@@ -90,6 +90,7 @@ def fetch() -> None:
 
 
 def _from_makers(scratch: Path) -> None:
+    log.info("  downloading %s", URL)
     download(URL, scratch / "model.zip")
     try:
         with zipfile.ZipFile(scratch / "model.zip") as wheel:

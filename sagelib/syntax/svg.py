@@ -30,16 +30,21 @@ class Marks(NamedTuple):
     arcs: Mapping[int, Mark] = {}  # by the number of the arc's dependent
 
 
-def document(tree: Tree, width: float, height: float, parts: Iterable[str]) -> str:
-    """A whole SVG on its own white ground, so that it is legible on a dark page too. An edited tree says so."""
-    strip = 18 if tree.edited else 0
-    width, height = round(width), round(height) + strip
-    badge = text("✎ edited", 38, height - 8, LABEL_SIZE, "#a04400") if tree.edited else ""
+def canvas(label: str, width: float, height: float, parts: Iterable[str]) -> str:
+    """A whole SVG on its own white ground, so that it is legible on a dark page too."""
+    width, height = round(width), round(height)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
-        f'aria-label="{safe(tree.text)}" font-family="{FONTS}" text-anchor="middle">'
-        f'<rect width="{width}" height="{height}" rx="6" fill="#fff"/>{"".join(parts)}{badge}</svg>'
+        f'aria-label="{safe(label)}" font-family="{FONTS}" text-anchor="middle">'
+        f'<rect width="{width}" height="{height}" rx="6" fill="#fff"/>{"".join(parts)}</svg>'
     )
+
+
+def document(tree: Tree, width: float, height: float, parts: Iterable[str]) -> str:
+    """A tree's drawing. An edited tree says so."""
+    if tree.edited:
+        parts, height = [*parts, text("✎ edited", 38, height + 10, LABEL_SIZE, "#a04400")], height + 18
+    return canvas(tree.text, width, height, parts)
 
 
 def word_group(node: int, *parts: str) -> str:

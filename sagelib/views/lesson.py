@@ -21,16 +21,17 @@ from sagelib.syntax.tree import Tree
 from sagelib.views import markup
 
 
-def announce(source: str, parser: str = "auto") -> None:
-    """Say which corpus and parser the figures below come from."""
+def announce(source: str, parser: str | None = "auto", described: str = "ccl2018") -> None:
+    """Say which corpus and parser the figures below come from. `described` is the corpus that the prose is about."""
     if source in CORPORA:
         print(f"Corpus: {source}, labelled by {CORPORA[source].credit}; terms: {CORPORA[source].terms}.")
     elif source == "sample":
-        print("Corpus: sample, 300 model-labelled sentences. Scores on it are not benchmark results.")
-        print("The prose describes ccl2018, and your figures will differ. `sagelib fetch ccl2018` gets it.")
+        print("Corpus: sample, which is small and model-labelled. Scores on it are not benchmark results.")
+        print(f"The prose describes {described}, and your figures will differ. `sagelib fetch {described}` gets it.")
     else:
         print(f"Corpus: {source}")
-    print(f"Parser: {Parser.named(parser)}")
+    if parser:
+        print(f"Parser: {Parser.named(parser)}")
 
 
 def examples(*texts: str) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from sagelib.views.widgets.error_browser import ErrorBrowser
 from sagelib.views.widgets.model_explorer import ModelExplorer
+from sagelib.views.widgets.span_explorer import SpanExplorer
 from sagelib.views.widgets.tree_editor import TreeEditor
 
-__all__ = ["ErrorBrowser", "ModelExplorer", "TreeEditor"]
+__all__ = ["ErrorBrowser", "ModelExplorer", "SpanExplorer", "TreeEditor"]

@@ -1,6 +1,6 @@
 """The two things that ipywidgets lacks: HTML that can be clicked, and a text box that suits Chinese typing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -47,6 +47,14 @@ class SentenceBox(anywidget.AnyWidget):
 def button(label: str, action: Callable[[], object]) -> ipywidgets.Button:
     widget = ipywidgets.Button(description=label, layout={"width": "auto"})
     widget.on_click(lambda _: action())
+    return widget
+
+
+def picker(texts: Iterable[str], items: Sequence[Any], on_pick: Callable[[Any], None]) -> ipywidgets.Dropdown:
+    """A list of texts. Picking one passes on the item in its place."""
+    options = [("or pick one from the corpus", -1), *((text, n) for n, text in enumerate(texts))]
+    widget = ipywidgets.Dropdown(options=options)
+    widget.observe(lambda change: on_pick(items[change["new"]]) if change["new"] >= 0 else None, "value")
     return widget
 
 

@@ -3,8 +3,9 @@
 import ipywidgets
 import pandas as pd
 
+from sagelib.corpora import labelled
 from sagelib.metaphor import LABELS, PROBABILITIES
-from sagelib.metaphor.corpus import labelled, with_trees
+from sagelib.metaphor.corpus import with_trees
 from sagelib.metaphor.detector import Detector
 from sagelib.metaphor.slices import beside_the_rest, compare, in_slice
 from sagelib.notes import Notes

@@ -23,7 +23,7 @@ class NoteBox(ipywidgets.VBox):
         with self.status.showing_errors():
             self._fill(notes.load().get(text, Note()))
         for field in (self.category, self.note):
-            field.observe(lambda _: self._filling or self._save(), "value")
+            field.observe(lambda _: None if self._filling else self._save(), "value")
 
     def _save(self) -> None:
         with self.status.showing_errors():

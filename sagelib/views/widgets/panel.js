@@ -19,8 +19,18 @@ function render({ model, el }) {
     if (target) model.send(target.dataset.click);
   }
 
+  // Pointing at anything with a data-span attribute lights up the characters from its first to its last.
+  function light(event) {
+    const [first, last] = event.target.closest("[data-span]")?.dataset.span.split(" ").map(Number) ?? [];
+    for (const character of el.querySelectorAll("[data-character]")) {
+      const at = Number(character.dataset.character);
+      character.classList.toggle("sage-lit", first <= at && at <= last);
+    }
+  }
+
   el.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes Enter to mean "edit this cell"
   el.addEventListener("click", report);
+  el.addEventListener("mouseover", light);
   el.addEventListener("keydown", (event) => event.key === "Enter" && report(event));
   model.on("change:html", draw);
   draw();

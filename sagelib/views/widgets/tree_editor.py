@@ -16,7 +16,7 @@ from sagelib.syntax.tree import Tree
 from sagelib.views import markup
 from sagelib.views.drawings import PICKED, VIEWS, heard_by, neighbourhood_marks, path_between, path_marks
 from sagelib.views.lesson import sentence_gloss, word_glosses
-from sagelib.views.widgets.elements import Panel, SentenceBox, button, row
+from sagelib.views.widgets.elements import Panel, SentenceBox, button, picker, row
 
 INSPECT, MOVE = "Inspect", "Move an arc"
 
@@ -50,7 +50,9 @@ class TreeEditor(ipywidgets.VBox):
             "Export": button("Export SVG and CoNLL-U", self.export),
         }
         self.drawing, self.status = Panel(self.click), Panel()
-        sources = [SentenceBox(self.load), *([] if corpus is None else [self._picker(corpus)])]
+        sources = [SentenceBox(self.load)]
+        if corpus is not None:
+            sources.append(picker(corpus["text"], list(corpus.get("tree", corpus["text"])), self.load))
         controls = [row(*sources), row(self.view, self.mode, self.layers), row(self.relation, *self.buttons.values())]
         super().__init__([*controls, self.drawing, self.status])
 
@@ -132,13 +134,6 @@ class TreeEditor(ipywidgets.VBox):
     def _relabel(self, change: dict[str, str]) -> None:
         if not self._drawing_now:
             self.edit(with_relation, self.picked[0], change["new"])
-
-    def _picker(self, corpus: pd.DataFrame) -> ipywidgets.Dropdown:
-        items = list(corpus["tree" if "tree" in corpus else "text"])
-        options = [("or pick one from the corpus", -1), *((text, n) for n, text in enumerate(corpus["text"]))]
-        picker = ipywidgets.Dropdown(options=options)
-        picker.observe(lambda change: change["new"] < 0 or self.load(items[change["new"]]), "value")
-        return picker
 
     def _draw(self) -> None:
         tree = self.tree

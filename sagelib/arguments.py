@@ -1,0 +1,83 @@
+"""The commands and flags of `sagelib`."""
+
+import argparse
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from sagelib import resources
+from sagelib.settings import PRECISIONS
+from sagelib.task import part
+
+TASKS = {"metaphor": "metaphors, with SaGE", "ner": "nested entities, with GlobalPointer"}
+SOURCE_HELP = "a file, a corpus such as sample or ccl2018, or one split of a corpus (ccl2018:test)"
+
+
+def make_parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        "sagelib", description="Metaphors and nested entities in Chinese.", allow_abbrev=False
+    )
+    commands = top.add_subparsers(required=True, dest="command", metavar="COMMAND")
+
+    doctor = _add(commands, "doctor", "say what is here, and how to mend the rest")
+
+    fetch = _add(commands, "fetch", "download corpora and models")
+    known = ", ".join(resources.RESOURCES)
+    fetch.add_argument("names", nargs="*", metavar="NAME", help=f"{known} (all, if none is named), or a Hub name")
+
+    notebooks = _add(commands, "notebooks", "copy the notebooks, keeping any that were changed")
+    notebooks.add_argument("folder", type=Path, metavar="DIR")
+
+    read = _add(commands, "read", "show what was understood of a source, as JSON Lines")
+    read.add_argument("task", choices=TASKS)
+
+    parse = _add(commands, "parse", "parse a source into CoNLL-U")
+    parse.add_argument("--parser", default="auto", help="auto (the default), spacy, ltp, spacy:FOLDER or ltp:MODEL")
+
+    trains = _for_each_task(_add(commands, "train", "train a model, and save its best epoch"), "quick")
+    for train in trains:
+        train.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the model")
+
+    meaning = "train and score every row of the paper's table of encoders"
+    fixed = ("seed", "encoder", "syntax", "transformer", "gcn_layers")  # by the table
+    compares = _for_each_task(_add(commands, "compare", meaning), "paper", fixed)
+    for compare in compares:
+        compare.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the scores")
+        compare.add_argument("--seeds", type=int, nargs="+", default=[0], metavar="N")
+
+    predict = _add(commands, "predict", "label a source, as JSON Lines")
+    evaluate = _add(commands, "evaluate", "score a model on a source, or on its test split if it has one")
+    for parser in (predict, evaluate):
+        parser.add_argument("model", type=Path, metavar="DIR", help="a saved model")
+        parser.add_argument("--parser", help="another parser of the model's label scheme")
+        parser.add_argument("--encoder", help="where the model's frozen encoder is now, if it moved")
+
+    for parser in (read, parse, *trains, *compares, predict, evaluate):
+        parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
+    for parser in (doctor, read, parse, *compares, predict, evaluate):
+        parser.add_argument("--output", type=Path, metavar="FILE", help="write here, not to standard output")
+    for parser in (*trains, *compares, predict, evaluate):
+        parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
+        parser.add_argument("--precision", default="auto", choices=PRECISIONS)
+    return top
+
+
+def _add(choices: Any, name: str, meaning: str) -> argparse.ArgumentParser:
+    return choices.add_parser(name, help=meaning, description=meaning, allow_abbrev=False)
+
+
+def _for_each_task(
+    command: argparse.ArgumentParser, default: str, fixed: tuple[str, ...] = ()
+) -> list[argparse.ArgumentParser]:
+    """A parser for each task, with its presets, and a flag for each setting that is not fixed."""
+    tasks, parsers = command.add_subparsers(required=True, dest="task"), []
+    for task, meaning in TASKS.items():
+        parser, presets = _add(tasks, task, meaning), part(task, "presets").PRESETS
+        parser.add_argument("--preset", default=default, choices=presets, help=f"{default}, if none is named")
+        changes, settings = parser.add_argument_group("changes to the preset"), fields(presets[default])
+        for item in (item for item in settings if item.name not in fixed):
+            kind: Any = {"action": argparse.BooleanOptionalAction} if item.type is bool else {"type": item.type}
+            changes.add_argument("--" + item.name.replace("_", "-"), help=item.metadata["meaning"], **kind)
+        parser.set_defaults(settings=[item.name for item in settings if item.name not in fixed])
+        parsers.append(parser)
+    return parsers

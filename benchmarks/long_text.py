@@ -33,8 +33,8 @@ if __name__ == "__main__":
     model, dev = str(Path(sys.argv[1]).resolve()), read("song-gaoseng-zhuan:dev")
     with tempfile.TemporaryDirectory() as name:
         scratch, costs = Path(name), []
-        for copies in (1, 10):
-            chapter = as_chapter(pd.concat([dev] * copies))
+        for rows in (dev[: len(dev) // 10], dev):
+            chapter = as_chapter(rows)
             write_json(scratch / "chapter.json", [chapter])
             costs.append(measure(["evaluate", model, "chapter.json", "--output", "scores.json"], scratch, scratch))
             f1 = json.loads((scratch / "scores.json").read_bytes())["f1"]

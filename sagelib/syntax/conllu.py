@@ -1,5 +1,6 @@
 """Trees to and from CoNLL-U."""
 
+import functools
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -38,9 +39,10 @@ def sentences(content: str) -> Iterator[tuple[int, Tree, dict[str, str]]]:
                 raise UserError(f"line {number}: a word's line needs 10 columns with tabs between them")
         with located(f"sentence at line {lines[0][0]}"):
             tree, comments = _read_sentence("\n".join(line for _, line in lines))
-        yield lines[0][0], tree, comments
+        yield lines[0][0], tree, dict(comments)
 
 
+@functools.lru_cache(4096)  # the file of edited trees is read again at every edit
 def _read_sentence(block: str) -> tuple[Tree, dict[str, str]]:
     try:
         (tokens,) = conllu.parse(block)

@@ -16,7 +16,7 @@ from sagelib.views import markup
 
 TYPE_COLOURS = {"PER": "#f6c9a8", "LOC": "#bfe3d0", "JOB": "#d8cdf0", "TITLE": "#d8cdf0", "TIME": "#bcdcf5"}
 OTHER_TYPE = "#ebe3b5"
-SCALE, FULL_COLOUR = LinearSegmentedColormap.from_list("scores", ["#dfe5ee", "#ffffff", "#c2410c"]), 8
+SCALE, FULL_COLOUR = LinearSegmentedColormap.from_list("scores", ["#a9bad3", "#ffffff", "#c2410c"]), 16
 STEP, BAR, LABELS, LINE_LENGTH, CELL = 34, 19, 66, 24, 17  # pixels, but for the characters on a line
 
 

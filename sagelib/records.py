@@ -32,7 +32,7 @@ def read_records(path: Path, also: tuple[str, ...] = ()) -> Records:
     readers = {
         ".txt": _plain_text,
         ".json": _json,
-        ".jsonl": _json_lines,
+        ".jsonl": _json,
         ".conllu": _conllu,
         ".xml": _xml,
         ".csv": _table,
@@ -84,7 +84,7 @@ def _json_lines(content: str) -> Records:
 
 
 def _json(content: str) -> Records:
-    """A list of objects; or JSON Lines, which many corpora also end in .json."""
+    """A list of objects, or an object on each line. People give either one either ending."""
     if not content.lstrip().startswith("["):
         yield from _json_lines(content)
         return

@@ -49,6 +49,18 @@ def test_a_malformed_entity_is_refused(tmp_path, entities, message):
         read(written(tmp_path, "a.json", [{"text": "齐王来", "entities": entities}]))
 
 
+@pytest.mark.parametrize("spelling", ["per", "ＰＥＲ", "PER."])
+def test_a_type_spelled_two_ways_is_refused(tmp_path, spelling):
+    odd = {"text": "齐王", "entities": [{"start_idx": 0, "end_idx": 1, "type": spelling}]}
+    with pytest.raises(UserError, match=f"record 4: the types '{spelling}' and 'PER'"):
+        read(written(tmp_path, "a.json", [*CLEAN, odd]))
+
+
+def test_offsets_may_be_written_as_a_spreadsheet_exports_them(tmp_path):
+    record = {"text": "齐王", "entities": [{"start_idx": "0", "end_idx": 1.0, "type": "PER"}]}
+    assert read(written(tmp_path, "a.jsonl", [record]))["entities"][0] == [(0, 1, "PER", "齐王")]
+
+
 def test_spans_in_another_layout_are_not_mistaken_for_unlabelled_text(tmp_path):
     with pytest.raises(UserError, match="list them under entities"):
         read(written(tmp_path, "a.jsonl", {"text": "齐王来", "label": [[0, 2, "PER"]]}))

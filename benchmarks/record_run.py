@@ -20,7 +20,7 @@ from sagelib.comparison import record
 from sagelib.hardware import Hardware
 from sagelib.task import part
 
-TASK_OF = {"ccl2018": "metaphor", "song-gaoseng-zhuan": "ner", "c-clue": "ner"}
+TASK_OF = {"ccl2018": "metaphor", "song-gaoseng-zhuan": "ner"}
 RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seeds
     "ccl2018/quick": ("--preset quick --parser spacy", 3),
     "ccl2018/full": ("--preset full", 1),
@@ -30,8 +30,6 @@ RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seed
     "song-gaoseng-zhuan/share-50": ("--preset quick --share 0.5", 1),
     "song-gaoseng-zhuan/share-75": ("--preset quick --share 0.75", 1),
     "song-gaoseng-zhuan/simplified": ("--preset quick --simplify", 1),
-    "song-gaoseng-zhuan/full": ("--preset full", 2),
-    "c-clue/full": ("--preset full", 1),
 }
 
 

@@ -84,7 +84,7 @@ def test_stored_metaphor_scores_follow_from_the_stored_predictions():
 
 
 @pytest.mark.full("song-gaoseng-zhuan", "c-clue")
-@pytest.mark.parametrize("corpus", ["song-gaoseng-zhuan", "c-clue"])
+@pytest.mark.parametrize("corpus", [corpus for corpus, task in TASK_OF.items() if task == "ner"])
 def test_stored_entity_scores_follow_from_the_stored_predictions(corpus):
     gold = {(n, *entity[:3]) for n, row in enumerate(ner.read(f"{corpus}:test")["entities"]) for entity in row}
     for file in ROOT.glob(f"data/results/{corpus}/*/seed*.csv"):

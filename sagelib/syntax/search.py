@@ -43,8 +43,9 @@ def search(corpus: pd.DataFrame, pattern: Pattern) -> pd.DataFrame:
 
 def _shapes(pattern: Pattern, scheme: str | None) -> list[nx.DiGraph]:
     """The pattern's graphs, checked, with a set for every demand."""
-    graphs = named(pattern, scheme) if isinstance(pattern, str) else pattern
-    shapes = [graph.copy() for graph in ([graphs] if isinstance(graphs, nx.Graph) else graphs)]
+    chosen = named(pattern, scheme) if isinstance(pattern, str) else pattern
+    graphs: Sequence[nx.DiGraph] = [chosen] if isinstance(chosen, nx.Graph) else chosen
+    shapes = [graph.copy() for graph in graphs]
     for shape in shapes:
         if not (len(shape) and shape.is_directed() and nx.is_arborescence(shape)):
             raise UserError("a pattern must be a DiGraph that is one tree, with edges from head to dependent")

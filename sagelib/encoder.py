@@ -53,12 +53,31 @@ class Sentences:
         if self.on_gpu:  # a GPU prefers one large job, even with padding
             return self.pack(attention(*map(self.pad, (q, k, v)), mask=self.is_token[:, None, None, :]))
         with torch.autocast("cpu", enabled=False):  # a CPU is fastest with one sentence at a time, in fp32
+            if q.requires_grad and heads > 1:  # and finds the gradients of small heads sooner with the formula
+                return self._written_out(q.float(), k.float(), v.float(), heads)
             each = (x.float()[None].split(self.lengths, dim=1) for x in (q, k, v))
             return torch.cat(list(map(attention, *each)), dim=1)[0]
+
+    def _written_out(self, q: Tensor, k: Tensor, v: Tensor, heads: int) -> Tensor:
+        scaled = q * (q.shape[1] // heads) ** -0.5
+        each = (x.unflatten(-1, (heads, -1)).transpose(0, 1).split(self.lengths, dim=1) for x in (scaled, k, v))
+        parts = [q.bmm(k.mT).softmax(-1).bmm(v) for q, k, v in zip(*each, strict=True)]  # [heads, length, d] each
+        return torch.cat([part.transpose(0, 1) for part in parts]).flatten(1)
 
     def mean(self, x: Tensor) -> Tensor:
         """Each sentence's mean row, in fp32: [tokens, width] -> [sentences, width]."""
         return self.pad(x.float()).sum(1) / self.is_token.sum(1, keepdim=True)
+
+
+class ThriftyDropout(nn.Dropout):
+    """Dropout that cuts each 64-bit random number into four. On a CPU, drawing the numbers is most of its cost."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and x.is_cpu and 0 < self.p < 1):
+            return super().forward(x)
+        bits = torch.empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+        keep = bits.view(torch.int16)[: x.numel()].view(x.shape).ge_(int(self.p * 2**16) - 2**15)
+        return x * keep.to(x.dtype).mul_(1 / (1 - self.p))
 
 
 class Encoder(nn.Module):
@@ -67,6 +86,9 @@ class Encoder(nn.Module):
     def __init__(self, name: str, layers: int = 0) -> None:
         super().__init__()
         self.tokenizer, self.model = _load(name, layers)
+        for path, module in list(self.model.named_modules()):
+            if type(module) is nn.Dropout:
+                self.model.set_submodule(path, ThriftyDropout(module.p).train(module.training))
         config = self.model.config
         self.width: int = config.hidden_size
         self.max_tokens: int = getattr(config, "max_position_embeddings", -1)  # XLNet's is -1: no limit
@@ -98,7 +120,7 @@ class Encoder(nn.Module):
         return sentences.pack(output.last_hidden_state)
 
     def _packed(self, tokens: Tensor, sentences: Sentences) -> Tensor:
-        """The encoder's own layers, with our attention. It has no dropout, which would rule out the fused kernel."""
+        """The encoder's own layers, with our attention. Its weights get no dropout."""
         segments = torch.zeros_like(tokens)[None]
         x = self.model.embeddings(
             input_ids=tokens[None], token_type_ids=segments, position_ids=sentences.position[None]

@@ -4,7 +4,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from sagelib import paths
-from sagelib.encoder import PACKED_ARCHITECTURES, Encoder, Sentences
+from sagelib.encoder import PACKED_ARCHITECTURES, Encoder, Sentences, ThriftyDropout
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware
 from sagelib.settings import BERT
@@ -87,3 +87,22 @@ def test_frozen_states_are_computed_once_for_each_encoder_and_text(tmp_path):
     torch.testing.assert_close(torch.cat(frozen_states(encoder, ids, CPU)), expected, atol=1e-5, rtol=0)
     for other in (Encoder(BERT, layers=1), Encoder(str(tiny.encoder(tmp_path, seed=1)))):
         assert not torch.allclose(torch.cat(frozen_states(other, ids, CPU)), expected, atol=0.01)
+
+
+def test_attention_is_the_same_when_its_gradients_are_wanted():
+    sentences, qkv = Sentences([3, 1, 5], CPU.device), torch.randn(3, 9, 8)
+    fused = sentences.attend(*qkv, heads=2)
+    torch.testing.assert_close(sentences.attend(*qkv.requires_grad_(), heads=2), fused)
+
+
+@pytest.mark.parametrize("p", [0.1, 0.5])
+def test_thrifty_dropout_drops_its_share_independently_and_keeps_the_mean(p):
+    torch.manual_seed(0)
+    x, dropout = torch.ones(999, 403, requires_grad=True), ThriftyDropout(p)
+    y = dropout(x)
+    dropped = (y == 0).flatten().float()
+    assert (dropped.mean().item(), y.mean().item()) == pytest.approx((p, 1), abs=0.005)
+    assert (dropped[1:] * dropped[:-1]).mean().item() == pytest.approx(p * p, abs=0.005)  # neighbours share a number
+    assert torch.autograd.grad(y.sum(), x)[0].equal(y)
+    assert not dropout(x).equal(y)
+    assert dropout.eval()(x) is x

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from sagelib import saving
 from sagelib.encoder import Encoder, Sentences
 from sagelib.errors import UserError
-from sagelib.hardware import Hardware, memory_advice
+from sagelib.hardware import Hardware, keep_freed_memory, memory_advice
 from sagelib.metaphor import LABELS, PROBABILITIES
 from sagelib.metaphor.corpus import with_trees
 from sagelib.metaphor.model import SaGE
@@ -79,6 +79,7 @@ class Detector(nn.Module):
     def probabilities(self, examples: Sequence[Example]) -> Tensor:
         """[sentences, 3], in the order given."""
         self.eval()
+        keep_freed_memory()
         result = torch.empty(len(examples), len(LABELS))
         lengths = [len(example.tokens) for example in examples]
         with self.hardware.autocast(), progress("Predicting", sum(lengths), "token") as bar:

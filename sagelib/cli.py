@@ -15,6 +15,7 @@ from sagelib import doctor, resources
 from sagelib.arguments import TASKS, make_parser
 from sagelib.errors import UserError, located
 from sagelib.files import write_text
+from sagelib.layout import Layout
 from sagelib.notebooks import copy_notebooks
 from sagelib.task import Task, part
 
@@ -62,22 +63,24 @@ def _notebooks(args: argparse.Namespace) -> None:
 
 
 def _read(args: argparse.Namespace) -> None:
-    _emit_lines(args, part(args.task, "corpus").read(args.source))
+    _emit_rows(args, _source(args))
 
 
 def _parse(args: argparse.Namespace) -> None:
+    from sagelib.export import plain_records
     from sagelib.metaphor.corpus import read, with_trees
     from sagelib.syntax.conllu import to_conllu
 
-    corpus = with_trees(read(args.source), args.parser)
+    corpus = with_trees(read(args.source, **_layout(args)), args.parser)
     log.info("Label scheme: %s.", ", ".join(sorted({tree.scheme or "not named" for tree in corpus["tree"]})))
     names = {"id": "sent_id", "label": "label", "split": "split", "gloss": "gloss"}
-    comments = [{names[key]: row[key] for key in names if row.get(key) not in (None, "")} for row in _records(corpus)]
+    rows = plain_records(corpus)
+    comments = [{names[key]: row[key] for key in names if row.get(key) not in (None, "")} for row in rows]
     _emit(args, map(to_conllu, corpus["tree"], comments))
 
 
 def _train(args: argparse.Namespace) -> int:
-    settings, corpus = _settings(args), part(args.task, "corpus").read(args.source)
+    settings, corpus = _settings(args), _source(args)
 
     from sagelib import saving
 
@@ -91,19 +94,30 @@ def _train(args: argparse.Namespace) -> int:
 
 def _compare(args: argparse.Namespace) -> int:
     variants = part(args.task, "presets").paper_variants(_settings(args))
-    corpus = part(args.task, "corpus").read(args.source)
+    corpus = _source(args)
 
     from sagelib.comparison import compare
     from sagelib.runs import read_runs
 
     complete = compare(_task(args), corpus, variants, args.seeds, args.out, _hardware(args), args.typed)
-    _emit_lines(args, read_runs(args.out).drop(columns="run"))
+    _emit_rows(args, read_runs(args.out).drop(columns="run"))
     return 0 if complete else 1
 
 
 def _predict(args: argparse.Namespace) -> None:
-    _, rows = _predictions(args, _source_for_model(args))
-    _emit_lines(args, rows.assign(**{_task(args).answer: rows["predicted"]}).drop(columns="predicted"))
+    from sagelib.export import beside, own_columns
+
+    corpus = _source_for_model(args)
+    answer = _task(args).answer
+    model, rows = _predictions(args, corpus.filter(["text", "tree"]))
+    if corpus[answer].isna().all() and (caution := _task(args).caution(model)):
+        log.warning("Warning: %s", caution)
+    new = rows.drop(columns=["text", "tree"], errors="ignore")
+    if _wants_spreadsheet(args):
+        own = own_columns(file, **_layout(args)) if (file := corpus.attrs.get("file")) else corpus
+        _emit_rows(args, beside(own, new))
+    else:
+        _emit_rows(args, corpus.assign(**new.rename(columns={"predicted": answer})))
 
 
 def _evaluate(args: argparse.Namespace) -> None:
@@ -116,6 +130,14 @@ def _evaluate(args: argparse.Namespace) -> None:
     with located(args.source):
         corpus = labelled(corpus, _task(args).answer)
     _emit(args, [json.dumps(_task(args).evaluate(*_predictions(args, corpus)), ensure_ascii=False) + "\n"])
+
+
+def _source(args: argparse.Namespace) -> Any:
+    return part(args.task, "corpus").read(args.source, **_layout(args))
+
+
+def _layout(args: argparse.Namespace) -> dict[str, str | None]:
+    return {name: getattr(args, name) for name in Layout._fields}
 
 
 def _task(args: argparse.Namespace) -> Task:
@@ -140,7 +162,7 @@ def _source_for_model(args: argparse.Namespace) -> Any:
     args.task = saving.read_card(args.model).get("task")
     if args.task not in list(TASKS):
         raise UserError(f"{args.model} is for a task that this sagelib does not know, {args.task!r}")
-    return part(args.task, "corpus").read(args.source)
+    return _source(args)
 
 
 def _predictions(args: argparse.Namespace, corpus: Any) -> tuple[Any, Any]:
@@ -149,20 +171,19 @@ def _predictions(args: argparse.Namespace, corpus: Any) -> tuple[Any, Any]:
         return model, model.predict(corpus)
 
 
-def _records(table: Any) -> list[dict[str, Any]]:
-    """A table's rows as JSON can hold them. A named tuple in a list becomes an object."""
-    table = table.drop(columns="tree", errors="ignore").astype(object)
-    return [
-        {key: _plain(cell) for key, cell in row.items()} for row in table.where(table.notna(), None).to_dict("records")
-    ]
+def _emit_rows(args: argparse.Namespace, table: Any) -> None:
+    from sagelib.export import plain_records, write_table
+
+    if _wants_spreadsheet(args):
+        write_table(table, args.output)
+    else:
+        _emit(args, (json.dumps(record, ensure_ascii=False) + "\n" for record in plain_records(table)))
 
 
-def _plain(cell: Any) -> Any:
-    return [item._asdict() if hasattr(item, "_asdict") else item for item in cell] if isinstance(cell, list) else cell
+def _wants_spreadsheet(args: argparse.Namespace) -> bool:
+    from sagelib.export import SPREADSHEETS
 
-
-def _emit_lines(args: argparse.Namespace, table: Any) -> None:
-    _emit(args, (json.dumps(record, ensure_ascii=False) + "\n" for record in _records(table)))
+    return bool(args.output) and args.output.suffix.lower() in SPREADSHEETS
 
 
 def _check_output(args: argparse.Namespace) -> None:

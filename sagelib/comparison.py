@@ -41,7 +41,7 @@ def compare(
     for seed in seeds:
         for name, variant in variants.items():
             settings, file = replace(variant, seed=seed), folder / name / f"seed{seed}.json"
-            key = digest(vars(settings), data)
+            key = digest(settings.recorded(), data)
             if not file.exists():
                 waiting[file] = settings, key
             elif _key(file) != key:
@@ -76,7 +76,7 @@ def record(task: Task, model: Any, corpus: pd.DataFrame, file: Path, **facts: ob
         file,
         {
             **facts,
-            "settings": vars(model.settings),
+            "settings": model.settings.recorded(),
             "versions": {"python": platform.python_version(), **versions},
             "hardware": f"{model.hardware}, {platform.machine()} {torch.backends.cpu.get_cpu_capability()}",
             "history": model.history.to_dict("records"),

@@ -6,6 +6,7 @@ many belong to each. Every layer but attention treats tokens one by one, so only
 
 import functools
 import hashlib
+import pickle
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -153,10 +154,13 @@ def _load(name: str, layers: int) -> tuple[Any, Any]:
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
             config.num_hidden_layers = min(layers or config.num_hidden_layers, config.num_hidden_layers)
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+            safely = {"trust_remote_code": False, "weights_only": True}
             model, report = transformers.AutoModel.from_pretrained(
-                folder, config=config, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+                folder, config=config, dtype=torch.float32, output_loading_info=True, **safely
             )
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+    except pickle.UnpicklingError:
+        raise UserError(f"the weights of {name} are damaged, or hold more than numbers, and were not loaded") from None
+    except (OSError, ValueError, RuntimeError, EOFError, SafetensorError) as error:
         raise UserError(f"{name} cannot be loaded as an encoder ({first_line(error)})") from None
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise UserError(f"the encoder {name} lacks some of its weights, such as {missing[0]}")

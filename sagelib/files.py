@@ -1,5 +1,6 @@
 """Reading text as people save it, and writing so that an interruption leaves the old file whole."""
 
+import glob
 import hashlib
 import json
 import re
@@ -13,10 +14,18 @@ import filelock
 
 from sagelib.errors import UserError
 
+MAX_BYTES = 250_000_000  # in one source file: millions of sentences
+
+
+def check_size(size: int, state: str = "") -> None:
+    if size > MAX_BYTES:
+        raise UserError(f"has {size / 1e6:,.0f} MB{state}, and the limit is {MAX_BYTES // 10**6} MB; split it")
+
 
 def read_text(path: Path) -> str:
     """The text of a UTF-8, UTF-16 or GBK file, with every line ending as a line feed."""
     try:
+        check_size(path.stat().st_size)
         data = path.read_bytes()
     except OSError as error:
         raise UserError(f"cannot be read ({error.strerror})") from None
@@ -43,15 +52,32 @@ def atomic(target: Path) -> Iterator[Path]:
                 old.rename(target)
 
 
+def recover(folder: Path) -> None:
+    """Put a folder back that `atomic` had just moved aside when its process was killed."""
+    folder = folder.resolve()
+    if not folder.exists():
+        for old in folder.parent.glob(f".{glob.escape(folder.name)}.????????/old"):
+            old.rename(folder)
+            return
+
+
 def locked(path: Path) -> filelock.BaseFileLock:
     """Hold this around reading, changing and writing a file, so that two kernels take turns."""
     path.parent.mkdir(parents=True, exist_ok=True)
     return filelock.FileLock(path.with_name(f".{path.name}.lock"), timeout=30)
 
 
+def write_bytes(path: Path, data: bytes) -> None:
+    try:
+        with atomic(path) as new:
+            new.write_bytes(data)
+    except OSError as error:
+        advice = "; if it is open in another program, close it" if isinstance(error, PermissionError) else ""
+        raise UserError(f"{path} could not be saved ({error.strerror}), and is as it was{advice}") from None
+
+
 def write_text(path: Path, text: str) -> None:
-    with atomic(path) as new:
-        new.write_text(text, encoding="utf-8", newline="\n")
+    write_bytes(path, text.encode("utf-8"))
 
 
 def write_json(path: Path, value: object) -> None:

@@ -14,7 +14,7 @@ from torch import nn
 from sagelib import hub
 from sagelib.encoder import Encoder
 from sagelib.errors import UserError, first_line
-from sagelib.files import atomic, write_json
+from sagelib.files import atomic, recover, write_json
 from sagelib.settings import AnySettings, Settings
 
 FORMAT_VERSION = 1
@@ -23,6 +23,7 @@ CARD, WEIGHTS, ENCODER = "model.json", "weights.safetensors", "encoder"
 
 def check_target(folder: Path) -> None:
     """Refuse, before any training, a place where saving would fail or would replace anything but a model."""
+    recover(folder)
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         try:
             read_card(folder)
@@ -36,7 +37,7 @@ def check_target(folder: Path) -> None:
 def save(folder: Path, card: dict[str, Any], settings: Settings, encoder: Encoder, head: nn.Module) -> None:
     """Write the card, the layers on top of the encoder, and the encoder itself unless it was frozen."""
     check_target(folder)
-    card = {"format_version": FORMAT_VERSION, **card, "settings": vars(settings)}
+    card = {"format_version": FORMAT_VERSION, **card, "settings": settings.recorded()}
     try:
         with atomic(folder) as new:
             new.mkdir()
@@ -46,11 +47,12 @@ def save(folder: Path, card: dict[str, Any], settings: Settings, encoder: Encode
                 encoder.save(new / ENCODER)
             save_file({name: tensor.cpu().contiguous() for name, tensor in head.state_dict().items()}, new / WEIGHTS)
             write_json(new / CARD, card)
-    except (OSError, SafetensorError) as error:
-        raise UserError(f"the model could not be saved in {folder} ({first_line(error)})") from None
+    except (OSError, SafetensorError, UserError) as error:
+        raise UserError(f"{folder} could not be saved ({first_line(error)}), and is as it was") from None
 
 
 def read_card(folder: Path) -> dict[str, Any]:
+    recover(folder)
     if not (folder / CARD).is_file():
         raise UserError(f"{folder} is not a saved model: it has no {CARD}")
     try:
@@ -78,7 +80,8 @@ def opened(folder: Path, task: str) -> Iterator[dict[str, Any]]:
 def is_finished(folder: Path, settings: Settings) -> bool:
     """Whether a run is there and was not interrupted. If not, the folder is checked as the place to save one."""
     check_target(folder)
-    return (folder / CARD).exists() and len(read_card(folder)["history"]) == settings.epochs
+    history = read_card(folder).get("history") if (folder / CARD).exists() else None
+    return isinstance(history, list) and len(history) == settings.epochs
 
 
 def load_encoder(

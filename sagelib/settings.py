@@ -12,8 +12,11 @@ BERT = "google-bert/bert-base-chinese"
 PRECISIONS = ("auto", "fp32", "bf16", "fp16")
 
 
-def setting(default: Any, meaning: str, least: float = -math.inf, most: float = math.inf) -> Any:
-    return field(default=default, metadata={"meaning": meaning, "least": least, "most": most})
+def setting(
+    default: Any, meaning: str, least: float = -math.inf, most: float = math.inf, optional: bool = False
+) -> Any:
+    """A new setting must be `optional`, with a default that changes nothing: see `Settings.recorded`."""
+    return field(default=default, metadata={"meaning": meaning, "least": least, "most": most, "optional": optional})
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,13 @@ class Settings:
             if not isinstance(value, str) and not least <= value <= most:
                 bounds = f"at least {least}" if most == math.inf else f"from {least} to {most}"
                 raise UserError(f"{item.name} must be {bounds}, not {value}")
+
+    def recorded(self) -> dict[str, Any]:
+        """As files and keys hold them. An optional one is left out at its default, so that stored runs stay valid."""
+        idle = [
+            item.name for item in fields(self) if item.metadata["optional"] and vars(self)[item.name] == item.default
+        ]
+        return {name: value for name, value in vars(self).items() if name not in idle}
 
 
 AnySettings = TypeVar("AnySettings", bound=Settings)

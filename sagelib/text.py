@@ -17,6 +17,8 @@ def is_blank(text: str) -> bool:
 
 
 def check_text(text: object, limit: int = MAX_CHARACTERS) -> None:
+    if text is None:
+        raise UserError("has no text")
     if not isinstance(text, str):
         raise UserError(f"the text must be a string, not {type(text).__name__}")
     if len(text) > limit:

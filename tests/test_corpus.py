@@ -23,9 +23,10 @@ def records(folder, name, content, encoding="utf-8"):
     return read(folder / name).to_dict("records")
 
 
-@pytest.mark.parametrize("name", ["clean.csv", *sorted(p.name for p in INPUTS.glob("same*") if p.suffix != ".xlsx")])
+@pytest.mark.parametrize("name", ["clean.csv", *sorted(p.name for p in INPUTS.glob("same*"))])
 def test_files_as_users_save_them(name):
-    assert read(INPUTS / name).to_dict("records") == CLEAN
+    own = ["序号", "备注"] if name == "same.xlsx" else []  # a row number and a remark, which are carried along
+    assert read(INPUTS / name).drop(columns=own).to_dict("records") == CLEAN
 
 
 def test_plain_text_has_no_labels():
@@ -87,7 +88,9 @@ def test_other_fields_are_kept(tmp_path):
         ("a.csv", "好,1", "no header row"),
         ("a.xml", "<a><b>\n</a>", "not well-formed.*line 2"),
         ("a.xml", '<!DOCTYPE a [<!ENTITY e SYSTEM "secret.txt">]><a><b><text>&e;</text></b></a>', "DOCTYPE"),
-        ("a.xlsx", "", "not read; save it as"),
+        ("a.xls", "", "not read; save it as"),
+        ("a.xlsx", "text\n好", "cannot be read as a workbook"),
+        ("a.jsonl", '{"text": null}', "line 1: has no text"),
     ],
     ids=lambda value: value[:16],
 )

@@ -58,7 +58,7 @@ def test_a_stored_run_is_what_its_command_would_make_today(file):
     args = make_parser().parse_args(run["command"].split()[1:])
     assert (flags in run["command"], file.stem, args.seed < seeds) == (True, f"seed{args.seed}", True)
     stored = {name: value.partition(":")[0] if name == "parser" else value for name, value in run["settings"].items()}
-    assert stored == vars(cli._settings(args))  # but for the parser's version
+    assert stored == cli._settings(args).recorded()  # but for the parser's version
     assert file.with_suffix(".csv").read_bytes().isascii()
 
 

@@ -11,21 +11,25 @@ from sagelib import paths
 from sagelib.corpora import SPLITS, checked_split, one_of, read_source
 from sagelib.downloads import CCL_FOLDER, CORPORA
 from sagelib.errors import UserError, located
+from sagelib.layout import AS_HEADED, Layout
 from sagelib.records import read_records
 from sagelib.syntax.parsers import Parser
 from sagelib.syntax.tree import Tree
 from sagelib.text import check_text
 
 SPELLINGS = {
-    "literal": ("literal", "0", "3", "非隐喻"),  # CCL's files say 0, and its README says 3
-    "verb": ("verb", "1", "动词隐喻"),
-    "noun": ("noun", "2", "名词隐喻"),
+    "literal": ("literal", "0", "3", "非隐喻", "非隱喻"),  # CCL's files say 0, and its README says 3
+    "verb": ("verb", "1", "动词隐喻", "動詞隱喻"),
+    "noun": ("noun", "2", "名词隐喻", "名詞隱喻"),
 }
 
 
-def read(source: str | os.PathLike[str]) -> pd.DataFrame:
-    """A file, a corpus by name (`sample`, `ccl2018`, `csr`), or one split of a corpus (`ccl2018:test`)."""
-    return read_source(source, {"sample": _sample, "ccl2018": _ccl2018, "csr": _csr}, _read_file)
+def read(source: str | os.PathLike[str], **layout: str | None) -> pd.DataFrame:
+    """A file, a corpus by name (`sample`, `ccl2018`, `csr`), or one split of a corpus (`ccl2018:test`).
+
+    `text_column`, `label_column` and `sheet` say where to look in a file whose headers do not settle it.
+    """
+    return read_source(source, {"sample": _sample, "ccl2018": _ccl2018, "csr": _csr}, _read_file, Layout(**layout))
 
 
 def available() -> str:
@@ -46,10 +50,10 @@ def with_trees(corpus: pd.DataFrame, parser: str = "auto") -> pd.DataFrame:
     return corpus.assign(tree=trees)
 
 
-def _read_file(path: Path) -> pd.DataFrame:
+def _read_file(path: Path, layout: Layout = AS_HEADED) -> pd.DataFrame:
     rows = []
     with located(path):
-        for place, record in read_records(path):
+        for place, record in read_records(path, layout):
             with located(place):
                 rows.append(_checked(record))
         if not rows:
@@ -58,8 +62,6 @@ def _read_file(path: Path) -> pd.DataFrame:
 
 
 def _checked(record: dict[str, Any]) -> dict[str, Any]:
-    if record.get("text") is None:
-        raise UserError("has no text")
     check_text(record["text"])
     if "tree" in record and not isinstance(record["tree"], Tree):
         raise UserError("has a field named tree; rename it, as trees are read only from CoNLL-U")

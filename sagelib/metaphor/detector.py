@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
@@ -22,12 +23,15 @@ from sagelib.metaphor.presets import SaGESettings
 from sagelib.metaphor.vocabulary import Vocabulary
 from sagelib.progress import progress
 from sagelib.states import batches_by_length
+from sagelib.syntax.controls import control
 from sagelib.syntax.graph import Graph, to_graph
 from sagelib.syntax.parsers import Parser
 from sagelib.syntax.tree import Tree
 from sagelib.text import check_text
 
 log = logging.getLogger(__name__)
+
+AT_ONCE = 2048  # sentences that are parsed and sorted by length together, so that memory does not grow with a file
 
 
 class Example(NamedTuple):
@@ -47,6 +51,7 @@ class Detector(nn.Module):
         self.encoder = encoder.requires_grad_(not settings.frozen)
         self.sage = SaGE(encoder.width, vocabulary, settings)
         self.history = pd.DataFrame()  # a row for each epoch of training
+        self.trained_on: dict[str, int] = {}  # the sentences of each class; a saved model need not say
         self.to(hardware.device).eval()
 
     def forward(self, batch: Sequence[Example]) -> Tensor:
@@ -62,9 +67,7 @@ class Detector(nn.Module):
 
     def examples(self, corpus: pd.DataFrame) -> list[Example]:
         """Tokenise the rows, and parse those that bring no tree."""
-        for text in corpus["text"]:
-            check_text(text)
-        ids = self.encoder.tokenize(list(corpus["text"]))
+        ids = self._tokenize(corpus)
         if not self.settings.syntax:
             return [Example(tokens, None) for tokens in ids]
         if "tree" not in corpus or corpus["tree"].isna().any():
@@ -73,7 +76,8 @@ class Detector(nn.Module):
         for scheme in {tree.scheme for tree in trees}:
             self._check_scheme(scheme)
         self._warn_of_unknown_relations(trees)
-        return [Example(tokens, to_graph(tree)) for tokens, tree in zip(ids, trees, strict=True)]
+        graphs = (control(to_graph(tree), self.settings.trees) for tree in trees)
+        return list(map(Example, ids, graphs))
 
     @torch.no_grad()
     def probabilities(self, examples: Sequence[Example]) -> Tensor:
@@ -91,15 +95,32 @@ class Detector(nn.Module):
     def predict(self, sentences: pd.DataFrame | Sequence[str | Tree] | str | Tree) -> pd.DataFrame:
         """The rows of a corpus, or some texts or trees, with `predicted` and the three probabilities added."""
         corpus = sentences if isinstance(sentences, pd.DataFrame) else _as_corpus(sentences)
+        parts = [slice(start, start + AT_ONCE) for start in range(0, len(corpus), AT_ONCE)]
+        for part in parts[1:]:  # a text that is too long is refused before any work
+            self._tokenize(corpus.iloc[part])
+        p = np.empty((len(corpus), len(LABELS)))
         with memory_advice("Close other notebooks, or predict with device cpu."):
-            p = self.probabilities(self.examples(corpus) if len(corpus) else []).numpy()
-        columns = dict(zip(PROBABILITIES, p.T.astype(float), strict=True))
+            for part in progress("All sentences", len(parts), "part", parts) if len(parts) > 1 else parts:
+                p[part] = self.probabilities(self.examples(corpus.iloc[part])).numpy()
+        columns = dict(zip(PROBABILITIES, p.T, strict=True))
         return corpus.assign(predicted=[LABELS[index] for index in p.argmax(1)], **columns)
+
+    def caution(self) -> str | None:
+        """What to know before trusting its answers on text that nobody has labelled."""
+        if not (total := sum(self.trained_on.values())):
+            return "A model trained on ccl2018 expects nine sentences in ten to be metaphors, and will find too many."
+        if (metaphors := 1 - self.trained_on["literal"] / total) < 0.5:
+            return None
+        return (
+            f"This model expects {round(10 * metaphors)} sentences in 10 to be metaphors, as {metaphors:.0%} of those "
+            "it learned from were. Ordinary text has far fewer, and there it will find too many."
+        )
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         card = {
             "task": "metaphor",
             "labels": LABELS,
+            "trained_on": self.trained_on,
             "scheme": self.scheme,
             "history": self.history.to_dict("records"),
             "words": list(self.vocabulary.words),
@@ -121,13 +142,19 @@ class Detector(nn.Module):
             settings = SaGESettings(**card["settings"])
             vocabulary, scheme = Vocabulary(card["words"], card["relations"]), card["scheme"]
             history = pd.DataFrame(card["history"])
+            trained_on = {label: int(card["trained_on"][label]) for label in LABELS} if card.get("trained_on") else {}
         settings, loaded = saving.load_encoder(
             folder, card, replace(settings, parser=parser or settings.parser), encoder
         )
         detector = cls(settings, loaded, vocabulary, scheme, hardware or Hardware.choose())
         saving.load_weights(folder, detector.sage)
-        detector.history = history
+        detector.history, detector.trained_on = history, trained_on
         return detector
+
+    def _tokenize(self, corpus: pd.DataFrame) -> list[list[int]]:
+        for text in corpus["text"]:
+            check_text(text)
+        return self.encoder.tokenize(list(corpus["text"]))
 
     def _check_scheme(self, scheme: str | None) -> None:
         if scheme and self.scheme and scheme != self.scheme:

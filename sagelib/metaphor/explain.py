@@ -24,6 +24,8 @@ class Explainer:
     """The encoder reads the sentence once, and once more to mask its words. After that, only the GCN runs."""
 
     def __init__(self, model: Detector, tree: Tree) -> None:
+        if model.settings.trees != "real":
+            raise UserError(f"this model is a control, with trees={model.settings.trees}, and does not read the parse")
         self.model, self.words, self.text, self.spans = model.eval(), tree.words, tree.text, tree.spans
         (example,) = model.examples(pd.DataFrame({"text": [tree.text], "tree": [tree]}))
         self._tokens = example.tokens

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sagelib.errors import UserError
 from sagelib.settings import BERT, Settings, choose_preset, setting
+from sagelib.syntax.controls import CONTROLS
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,12 @@ class SaGESettings(Settings):
     feed_forward: int = setting(2048, "inner width of equation (2)", 1)
     dropout: float = setting(0.3, "in the layers on top of the encoder", 0, 1)
     min_count: int = setting(2, "a word seen fewer times than this in training is unknown to the GCN", 1)
+    trees: str = setting("real", f"what the GCN reads, as a control: {', '.join(CONTROLS)}", optional=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.trees not in CONTROLS:
+            raise UserError(f"trees must be one of {', '.join(CONTROLS)}, not {self.trees!r}")
 
 
 PRESETS = {

@@ -45,7 +45,8 @@ def load_or_train(
         detector, rows = _prepare(corpus, settings, hardware)
         trees = [astuple(tree) for tree in rows["tree"]] if settings.syntax else None
         data = rows[["text", "label", "split"]].to_numpy().tolist()
-        folder = Path(runs, "metaphor-" + digest(vars(detector.settings), detector.encoder.fingerprint, data, trees))
+        key = digest(detector.settings.recorded(), detector.encoder.fingerprint, data, trees)
+        folder = Path(runs, f"metaphor-{key}")
         if saving.is_finished(folder, settings):
             return Detector.load(folder, detector.hardware)
         _fit(detector, rows).save(folder)
@@ -99,6 +100,7 @@ def _fit(detector: Detector, rows: pd.DataFrame) -> Detector:
         states = frozen_states(detector.encoder, [example.tokens for example in examples], hardware)
         examples = [example._replace(states=E) for example, E in zip(examples, states, strict=True)]
     labels = [LABELS.index(label) for label in rows["label"]]
+    detector.trained_on = {label: labels[:in_train].count(number) for number, label in enumerate(LABELS)}
 
     def loss_of(batch: list[tuple[Example, int]]) -> Tensor:
         inputs, gold = zip(*batch, strict=True)

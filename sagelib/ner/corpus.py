@@ -9,6 +9,7 @@ import pandas as pd
 from sagelib import paths
 from sagelib.corpora import read_source
 from sagelib.downloads import CORPORA
+from sagelib.layout import Layout
 from sagelib.ner import tei
 from sagelib.ner.formats import read_file
 from sagelib.ner.tags import from_tags
@@ -18,9 +19,9 @@ log = logging.getLogger(__name__)
 SONG = "song-gaoseng-zhuan"
 
 
-def read(source: str | os.PathLike[str]) -> pd.DataFrame:
+def read(source: str | os.PathLike[str], **layout: str | None) -> pd.DataFrame:
     """A file, a corpus by name (`sample`, `song-gaoseng-zhuan`, `c-clue`), or one split of a corpus."""
-    return read_source(source, {"sample": _sample, SONG: _song, "c-clue": _c_clue}, read_file)
+    return read_source(source, {"sample": _sample, SONG: _song, "c-clue": _c_clue}, read_file, Layout(**layout))
 
 
 def available() -> str:

@@ -8,6 +8,7 @@ import json
 import pickle
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -52,9 +53,10 @@ def _assemble(folder: Path) -> Any:
         from ltp.nerual import LTP
 
     try:
+        config = json.loads((folder / "config.json").read_text("utf-8"), object_hook=_only_layers)
         with torch.random.fork_rng(devices=[]):  # parsing must not move a training run's random numbers
-            ltp = LTP(config=json.loads((folder / "config.json").read_text("utf-8")))
-        ltp.tokenizer = AutoTokenizer.from_pretrained(folder, config=ltp.model.backbone.config)
+            ltp = LTP(config=config)
+        ltp.tokenizer = AutoTokenizer.from_pretrained(folder, config=ltp.model.backbone.config, trust_remote_code=False)
         weights = torch.load(folder / "pytorch_model.bin", map_location="cpu", weights_only=True)
         ltp.model.load_state_dict(weights, strict=False)
     except (OSError, ValueError, KeyError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
@@ -66,3 +68,20 @@ def _assemble(folder: Path) -> Any:
     if not hasattr(ltp.tokenizer, "batch_encode_plus"):  # gone from transformers 5; setting it on 4 recurses
         ltp.tokenizer.batch_encode_plus = ltp.tokenizer.__call__
     return ltp.eval()
+
+
+def _only_layers(entry: dict[str, Any]) -> dict[str, Any]:
+    """LTP calls whatever function a checkpoint's config names. Allow only its own layers and torch's."""
+    from ltp_core.models.utils.instantiate import find_callable
+    from ltp_core.models.utils.transformer import load_transformers
+    from torch import nn
+
+    entry.pop("auto_map", None)  # which would name code for transformers to run
+    if "_ltp_target_" in entry:
+        name, target = str(entry["_ltp_target_"]), None
+        if name.startswith(("ltp_core.models.", "torch.nn.")):
+            with suppress(AttributeError):
+                target = find_callable(name)
+        if not (target is load_transformers or (isinstance(target, type) and issubclass(target, nn.Module))):
+            raise ValueError(f"its config.json asks to run {name}, which is not a layer")
+    return entry

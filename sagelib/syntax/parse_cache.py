@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import closing, suppress
 
 from sagelib import paths
+from sagelib.errors import UserError
 from sagelib.syntax.conllu import sentences, to_conllu
 from sagelib.syntax.tree import Tree
 
@@ -14,7 +15,11 @@ log = logging.getLogger(__name__)
 
 def load(parser: str, texts: Iterable[str]) -> dict[str, Tree]:
     rows = _run("SELECT conllu FROM trees WHERE parser = ? AND text = ?", [(parser, text) for text in texts])
-    return {tree.text: tree for (block,) in rows for _, tree, _ in sentences(block)}
+    trees: dict[str, Tree] = {}
+    for (block,) in rows:
+        with suppress(UserError):  # a damaged one is parsed again
+            trees |= {tree.text: tree for _, tree, _ in sentences(block)}
+    return trees
 
 
 def store(parser: str, trees: Iterable[Tree]) -> None:

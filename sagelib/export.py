@@ -1,0 +1,114 @@
+"""Tables for other programs: the user's own columns with ours beside them, as Excel opens them."""
+
+import csv
+import datetime
+import io
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sagelib.errors import UserError, located
+from sagelib.files import write_bytes
+from sagelib.layout import Layout, unused
+from sagelib.records import as_saved
+
+SPREADSHEETS = (".xlsx", ".csv")
+MAX_ROWS, MAX_CELL = 1_048_575, 32_767  # Excel's own limits, less the header row
+
+
+def own_columns(path: str | os.PathLike[str], **layout: str | None) -> pd.DataFrame:
+    """A file under its own headers, with its cells as they were typed. Its rows are numbered as `read` numbers them."""
+    rows = []
+    with located(path):
+        for _, cells in as_saved(Path(path).expanduser(), Layout(**layout)):
+            row: dict[str, Any] = {}
+            for name, value in cells:
+                row[unused(name, row)] = value
+            rows.append(row)
+    return pd.DataFrame(rows, dtype=object)
+
+
+def beside(own: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """All of `own`, and then `new`'s columns for the rows of the same number, renamed where a name is taken."""
+    return own.join(new.rename(columns=lambda name: unused(name, own.columns)))
+
+
+def plain_records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A table's rows without their trees. A missing value is None, and a named tuple in a list becomes a dict."""
+    table = table.drop(columns="tree", errors="ignore").astype(object)
+    rows = table.where(table.notna(), None).to_dict("records")
+    return [{key: _plain(cell) for key, cell in row.items()} for row in rows]
+
+
+def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """As .xlsx or .csv, by the ending. No text becomes a formula, and an old file stays until the new one is whole."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() not in SPREADSHEETS:
+        raise UserError(f"{path}: a table is saved as {' or '.join(SPREADSHEETS)}")
+    header = [name for name in table.columns if name != "tree"]
+    rows = [header, *([_cell(value) for value in row.values()] for row in plain_records(table))]
+    with located(path):
+        data = _workbook(rows) if path.suffix.lower() == ".xlsx" else _csv(rows)
+    write_bytes(path, data)
+
+
+def _plain(cell: Any) -> Any:
+    return [item._asdict() if hasattr(item, "_asdict") else item for item in cell] if isinstance(cell, list) else cell
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, int) and abs(value) >= 10**15:  # Excel would round it
+        return str(value)
+    native = (int, float, datetime.date, datetime.time, datetime.timedelta)
+    return value if value is None or isinstance(value, native) else str(value)
+
+
+def _csv(rows: list[list[Any]]) -> bytes:
+    """The first mark tells Excel that this is UTF-8. CSV has no types, so an apostrophe disarms a formula."""
+
+    def disarmed(cell: object) -> object:
+        risky = isinstance(cell, str) and re.match(r"(?!-?[\d.]*$)\s*[=+\-@＝＋－＠]", cell)
+        return f"'{cell}" if risky else cell
+
+    text = io.StringIO()
+    csv.writer(text).writerows(map(disarmed, row) for row in rows)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _workbook(rows: list[list[Any]]) -> bytes:
+    import openpyxl
+    from openpyxl.cell import WriteOnlyCell
+
+    if len(rows) - 1 > MAX_ROWS:
+        raise UserError(f"a sheet holds {MAX_ROWS:,} rows, and there are {len(rows) - 1:,}; save them as .jsonl")
+    rows = [[_escaped(value) if isinstance(value, str) else value for value in row] for row in rows]
+    for number, row in enumerate(rows, 1):
+        if any(isinstance(value, str) and len(value) > MAX_CELL for value in row):
+            raise UserError(f"row {number}: a cell holds at most {MAX_CELL:,} characters; save it as .jsonl")
+    book, data = openpyxl.Workbook(write_only=True), io.BytesIO()
+    sheet = book.create_sheet("Sheet1")
+    sheet.freeze_panes = "A2"
+    for number, column in enumerate(zip(*rows[:100], strict=True), 1):
+        # A Chinese character is two bytes in this encoding, and two columns wide.
+        widest = max(len(value.encode("gb18030")) if isinstance(value, str) else 10 for value in column)
+        sheet.column_dimensions[openpyxl.utils.get_column_letter(number)].width = min(60, widest + 2)
+    for row in rows:
+        cells = [WriteOnlyCell(sheet, None if value == "" else value) for value in row]
+        for cell in cells:
+            if isinstance(cell.value, str):
+                cell.data_type, cell.quotePrefix = "s", cell.data_type == "f"  # so it stays text when edited, too
+        sheet.append(cells)
+    book.save(data)
+    return data.getvalue()
+
+
+def _escaped(text: str) -> str:
+    """XML cannot hold a control code, so a workbook spells it as _x000D_."""
+    unsafe = r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)"
+    return re.sub(unsafe, lambda match: f"_x{ord(match[0]):04X}_", text)

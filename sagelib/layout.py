@@ -1,0 +1,70 @@
+"""Which of a file's columns means what."""
+
+import unicodedata
+from collections.abc import Container, Iterable
+from typing import Any, NamedTuple
+
+from sagelib.errors import UserError, excerpt
+
+NAMES = {
+    "text": ("text", "sentence", "句子", "文本"),
+    "label": ("label", "标签", "类别"),
+    "id": ("id", "sent_id"),
+    "split": ("split",),
+    "entities": ("entities", "实体"),
+}
+
+Cells = list[tuple[str, Any]]  # one record, under the names that its file uses
+
+
+class Layout(NamedTuple):
+    """What the user says of a file whose headers do not settle it."""
+
+    text_column: str | None = None
+    label_column: str | None = None
+    sheet: str | None = None
+
+    def key(self, name: str) -> str:
+        """The field that a column fills. One that means nothing to us keeps its name."""
+        chosen = {"text": self.text_column, "label": self.label_column}
+        for key, column in chosen.items():
+            if column and plain(column) == plain(name):
+                return key
+        key = next((key for key, names in NAMES.items() if plain(name) in names), name)
+        return unused(name, [key]) if chosen.get(key) else key
+
+    def record(self, cells: Cells) -> dict[str, Any]:
+        record: dict[str, Any] = {}
+        for name, value in cells:
+            if (key := self.key(name)) in record and key in NAMES:
+                twins = [other for other, _ in cells if self.key(other) == key]
+                can_choose = key in ("text", "label") and len(set(map(plain, twins))) == len(twins)
+                remedy = f"choose one with {option(f'{key}_column')}" if can_choose else "rename one"
+                raise UserError(f"{' and '.join(map(repr, twins))} both give the {key}; {remedy}")
+            record[unused(key, record)] = value
+        return record
+
+
+AS_HEADED = Layout()
+
+
+def plain(name: str) -> str:
+    """A header or a label without its case, its outer spaces, and the full-width forms of a Chinese keyboard."""
+    return unicodedata.normalize("NFKC", name).strip().lower()
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """`name`, or else the first of `name (2)`, `name (3)`, ... that is free."""
+    free, number = name, 1
+    while free in taken:
+        number += 1
+        free = f"{name} ({number})"
+    return free
+
+
+def option(field: str) -> str:
+    return f"--{field.replace('_', '-')} (in Python, {field}=)"
+
+
+def listed(names: Iterable[object]) -> str:
+    return ", ".join(excerpt(str(name)) for name in names)

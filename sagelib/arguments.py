@@ -55,7 +55,7 @@ def make_parser() -> argparse.ArgumentParser:
     for parser in (read, parse, *trains, *compares, predict, evaluate):
         parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
         parser.add_argument("--text-column", metavar="NAME", help="the file's column of sentences, if not plain to see")
-        parser.add_argument("--label-column", metavar="NAME", help="its column of labels, likewise")
+        parser.add_argument("--label-column", metavar="NAME", help="its column of metaphor labels, likewise")
         parser.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook, if several hold sentences")
     for parser in (doctor, read, parse, *compares, predict, evaluate):
         kinds = "; as a table, if it ends in .xlsx or .csv" if parser in (read, *compares, predict) else ""

@@ -3,6 +3,8 @@
   python workbook.py           set up if needed, fetch what can be reached, and open JupyterLab on work/
   python workbook.py setup     the same, without opening JupyterLab
   python workbook.py test      lint, type-check and test; --full adds a browser and the real models and corpora
+  python workbook.py html      run every notebook, and write a static site in site/
+  python workbook.py pack DIR  fill DIR with a copy of the workbook that sets itself up with no internet
 
 Other options, such as --no-browser or --port=8890, go to JupyterLab.
 """
@@ -18,6 +20,7 @@ import hashlib
 import importlib.util
 import json
 import os
+import platform
 import signal
 import subprocess
 import sysconfig
@@ -25,6 +28,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 FIRST_NOTEBOOK = "00_start_here.ipynb"
+KIND = f"{sys.platform}-{platform.machine().lower()}-python3.{sys.version_info[1]}"  # wheels suit one kind of computer
+OPERANDS = {"setup": 0, "test": 0, "html": 0, "pack": 1}
 
 
 class Environment:
@@ -32,6 +37,7 @@ class Environment:
 
     def __init__(self, current: bool) -> None:
         self.current = current
+        self.torch_index: str | None = None
         if current:
             self.python, self.scripts = Path(sys.executable), Path(sysconfig.get_path("scripts"))
             key = hashlib.sha256(sys.executable.encode()).hexdigest()[:12]
@@ -56,39 +62,66 @@ class Environment:
         except (OSError, ValueError):
             done = {}
         recipe = b"".join((ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml"))
+        self.torch_index = torch_index or done.get("torch_index")
         wanted = {
             "recipe": hashlib.sha256(recipe).hexdigest(),
             "root": str(ROOT),
-            "torch_index": torch_index or done.get("torch_index"),
+            "torch_index": self.torch_index,
         }
         # A hosted environment such as Colab's is wiped, while the stamp on the user's drive stays.
         present = importlib.util.find_spec("ltp") if self.current else self.python.exists()
         if done == wanted and present:
             return
 
+        offline = packed_wheels()
         fresh = not self.current and not (self.python.exists() and self.run("pip", "--version", quiet=True) == 0)
         if fresh:
             say("Making .venv")
             if subprocess.run([sys.executable, "-m", "venv", "--clear", str(ROOT / ".venv")]).returncode:
                 sys.exit("Python could not make .venv. On Debian or Ubuntu, install python3-venv and run this again.")
-        index = wanted["torch_index"]
-        if index and (fresh or index != done.get("torch_index")):
-            say(f"Installing torch from {index}")
-            self._pip("--force-reinstall", "--index-url", index, "torch")
+        if self.torch_index and (fresh or self.torch_index != done.get("torch_index")):
+            say(f"Installing torch from {self.torch_index}")
+            self._pip("install", "--force-reinstall", "--index-url", self.torch_index, "torch")
         say("Installing the packages. The first time, this takes some minutes.")
-        # The current environment keeps any versions that will do; .venv gets those that were tested.
-        lines = [] if self.current else (ROOT / "requirements.txt").read_text("utf-8").splitlines()
-        pins = [line for line in lines if line and line[0] != "#" and not (index and line.startswith("torch=="))]
-        self._pip(*pins, "--editable", ".[test]")
+        self._pip(
+            "install", *offline, *self._pins(any_torch=bool(self.torch_index or offline)), "--editable", ".[test]"
+        )
         self.stamp.parent.mkdir(exist_ok=True)
         self.stamp.write_text(json.dumps(wanted), "utf-8")
 
-    def _pip(self, *arguments: str) -> None:
-        if self.run("pip", "install", "--timeout", "30", "--retries", "2", *arguments):
+    def collect_wheels(self, folder: Path) -> None:
+        """All that `install` needs, with the torch that is installed here."""
+        into, pins = ["--wheel-dir", str(folder)], self._pins(any_torch=bool(self.torch_index))
+        if self.torch_index:
+            self._pip("wheel", *into, "--index-url", self.torch_index, "torch")
+            pins += [str(max(folder.glob("torch-*.whl"), key=lambda file: file.stat().st_mtime))]
+        self._pip("wheel", *into, "--find-links", str(folder), *pins, "editables", ".[test]")
+
+    def _pins(self, any_torch: bool) -> list[str]:
+        """The current environment keeps any versions that will do; .venv gets those that were tested."""
+        lines = [] if self.current else (ROOT / "requirements.txt").read_text("utf-8").splitlines()
+        return [line for line in lines if line and line[0] != "#" and not (any_torch and line.startswith("torch=="))]
+
+    def _pip(self, command: str, *arguments: str) -> None:
+        if self.run("pip", command, "--timeout", "30", "--retries", "2", *arguments):
             sys.exit(
                 "pip could not finish; its reason is above. Run this again to go on from here. If the package index "
                 "cannot be reached, set PIP_INDEX_URL to a mirror, or PIP_FIND_LINKS to a folder of wheels."
             )
+
+
+def packed_wheels() -> list[str]:
+    """In a copy that `pack` made, the options that have pip install from its wheels alone."""
+    wheels = ROOT / "offline" / "wheels"
+    if not wheels.is_dir():
+        return []
+    if not (wheels / KIND).is_dir():
+        kinds = ", ".join(sorted(folder.name for folder in wheels.iterdir() if folder.is_dir()))
+        sys.exit(
+            f"This copy has packages for {kinds}, and this computer is {KIND}. Use such a Python, ask for a copy "
+            f"that was packed on your kind of computer, or delete {wheels} to install from the internet."
+        )
+    return ["--no-index", "--find-links", str(wheels / KIND)]
 
 
 def say(message: str) -> None:
@@ -108,6 +141,16 @@ def test(environment: Environment, full: bool) -> int:
     if failed:
         say(f"Failed: {', '.join(failed)}")
     return 1 if failed else 0
+
+
+def pack(environment: Environment, folder: Path) -> int:
+    say(f"Copying the workbook, the corpora and the models to {folder}")
+    if environment.run("tools.pack", str(folder)):
+        return 1
+    say(f"Collecting the packages for {KIND}")
+    environment.collect_wheels(folder / "offline" / "wheels" / KIND)
+    say(f"Done. Each student copies {folder}, and runs `python workbook.py` in the copy.")
+    return 0
 
 
 def open_lab(environment: Environment, options: list[str]) -> int:
@@ -132,8 +175,9 @@ def main(argv: list[str] | None = None) -> int:
     parser.add_argument("--torch-index", metavar="URL", help="install torch from this index, such as a CUDA one")
     args, rest = parser.parse_known_args(argv)
     command = rest.pop(0) if rest and not rest[0].startswith("-") else "open"
-    if command not in ("open", "setup", "test") or (rest and command != "open") or (args.full and command != "test"):
-        parser.error("the commands are `setup`, `test`, `test --full`, or none; only the last takes Jupyter's options")
+    understood = command == "open" or (OPERANDS.get(command) == len(rest) and not "".join(rest).startswith("-"))
+    if not understood or (args.full and command != "test"):
+        parser.error("use `setup`, `test`, `test --full`, `html`, `pack DIR`, or no command with Jupyter's options")
 
     for name in ("SAGELIB_DATA", "SAGELIB_MODELS", "SAGELIB_CACHE"):
         if os.environ.get(name):  # the notebooks run in another folder
@@ -144,6 +188,10 @@ def main(argv: list[str] | None = None) -> int:
         fetch(environment)
     if command == "test":
         return test(environment, args.full)
+    if command == "html":
+        return environment.run("tools.build_site")
+    if command == "pack":
+        return pack(environment, Path(rest[0]).expanduser().resolve())
     if environment.run("sagelib", "notebooks", str(ROOT / "work")):
         return 1
     return open_lab(environment, rest) if command == "open" else 0

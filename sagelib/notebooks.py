@@ -6,10 +6,11 @@ import logging
 from pathlib import Path
 
 from sagelib import paths
-from sagelib.files import atomic, write_json
+from sagelib.files import write_bytes, write_json
 
 log = logging.getLogger(__name__)
 
+FILES = ("*.ipynb", "checks.py", "solutions/*.ipynb")
 RECORD = ".copied.json"  # each notebook's hash as it was when it was copied
 
 
@@ -18,19 +19,21 @@ def copy_notebooks(folder: Path) -> None:
         copied = dict(json.loads((folder / RECORD).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
         copied = {}  # then every notebook that differs counts as changed by the user
-    for original in sorted(paths.bundled("notebooks").glob("*.ipynb")):
-        copy, ours = folder / original.name, _hash(original)
+    originals = paths.bundled("notebooks")
+    for original in sorted(file for pattern in FILES for file in originals.glob(pattern)):
+        name = original.relative_to(originals).as_posix()
+        copy, ours = folder / name, _hash(original)
         theirs = _hash(copy) if copy.exists() else None
-        if theirs not in (None, ours, copied.get(copy.name)):
-            if copied.get(copy.name) != ours:
+        if theirs not in (None, ours, copied.get(name)):
+            if copied.get(name) != ours:
                 log.info("Kept your %s. For the newer original, rename yours and run this again.", copy)
             continue
         if theirs != ours:
-            with atomic(copy) as new:
-                new.write_bytes(original.read_bytes())
-            _trust(copy)
+            write_bytes(copy, original.read_bytes())
+            if copy.suffix == ".ipynb":
+                _trust(copy)
             log.info("Copied %s", copy)
-        copied[copy.name] = ours
+        copied[name] = ours
         write_json(folder / RECORD, copied)
 
 

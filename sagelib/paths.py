@@ -11,17 +11,23 @@ def cache() -> Path:
 
 
 def corpora() -> Path:
-    return _folder("SAGELIB_DATA", cache() / "corpora")
+    return _folder("SAGELIB_DATA", _downloads() / "corpora")
 
 
 def models() -> Path:
-    return _folder("SAGELIB_MODELS", cache() / "models")
+    return _folder("SAGELIB_MODELS", _downloads() / "models")
 
 
 def bundled(name: str) -> Path:
     """`data` or `notebooks`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parent
     return (package / "bundled" if (package / "bundled").is_dir() else package.parent) / name
+
+
+def _downloads() -> Path:
+    """A copy of the workbook that was packed for a classroom carries its own."""
+    packed = Path(__file__).parents[1] / "offline"
+    return packed if (packed / "models").is_dir() else cache()
 
 
 def _folder(variable: str, default: Path) -> Path:

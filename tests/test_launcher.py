@@ -91,6 +91,27 @@ def test_any_failed_check_fails_the_tests_and_nothing_is_fetched(launch, failing
     assert (status, programs(commands)) == (1, ["venv", "pip", "ruff", "ruff", "mypy", "pytest"])
 
 
+def test_a_packed_copy_installs_from_its_own_wheels_or_says_whom_they_are_for(launch, tmp_path):
+    (tmp_path / "offline" / "wheels" / "win32-amd64-python3.9").mkdir(parents=True)
+    with pytest.raises(SystemExit, match=f"win32-amd64-python3.9, and this computer is {workbook.KIND}"):
+        launch("setup")
+    (wheels := tmp_path / "offline" / "wheels" / workbook.KIND).mkdir()
+    assert f"--no-index --find-links {wheels} " in launch("setup")[1][1]
+
+
+def test_pack_and_html_run_their_tools_and_report_a_failure(launch, tmp_path):
+    status, (*_, copy, wheels) = launch("pack", str(tmp_path / "class"))
+    assert (status, copy) == (0, f"tools.pack {tmp_path / 'class'}")
+    assert f"--wheel-dir {tmp_path / 'class' / 'offline' / 'wheels' / workbook.KIND} " in wheels
+    assert launch("pack", "class", failing="tools.pack")[0] == launch("html", failing="tools.build_site")[0] == 1
+
+
+@pytest.mark.parametrize("words", ["pack", "pack a b", "pack --no-browser", "html site", "setup --full", "serve"])
+def test_other_words_are_refused(launch, words):
+    with pytest.raises(SystemExit, match="2"):
+        launch(*words.split())
+
+
 def test_an_unsupported_python_is_refused_in_one_line():
     code = "import runpy, sys; sys.version_info = (3, 9, 1); runpy.run_path(sys.argv[1])"
     result = subprocess.run([sys.executable, "-c", code, workbook.__file__], capture_output=True, encoding="utf-8")

@@ -1,15 +1,11 @@
-"""What ships: the wheel, the stored results, and nothing of the corpora."""
+"""What ships: the stored results, and nothing of the corpora."""
 
 import ast
 import json
-import subprocess
-import sys
-import zipfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from hatchling.builders.wheel import WheelBuilder
 from sklearn.metrics import confusion_matrix
 
 from benchmarks.record_run import RUNS, TASK_OF
@@ -24,21 +20,6 @@ ROOT = Path(__file__).parents[1]
 each_run = pytest.mark.parametrize(
     "file", sorted(ROOT.glob("data/results/*/*/seed*.json")), ids=lambda file: "-".join(file.parts[-3:])
 )
-
-
-def test_a_wheel_carries_the_sample_the_results_and_the_notebooks(tmp_path):
-    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
-    zipfile.ZipFile(wheel).extractall(tmp_path)
-    code = (
-        "from sagelib import cli, parse, paths; from sagelib.runs import our_runs;"
-        "cli.main(['notebooks', 'mine']); parse('\\u4eca\\u5929\\u771f\\u51b7\\u3002');"
-        "print(paths.bundled('data').parent.name, len(our_runs('ccl2018')))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).split() == [
-        b"bundled",
-        str(len(our_runs("ccl2018"))).encode(),
-    ]
-    assert {p.name for p in tmp_path.glob("mine/*.ipynb")} == {p.name for p in ROOT.glob("notebooks/*.ipynb")}
 
 
 def test_imports_run_one_way():

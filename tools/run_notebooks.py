@@ -2,11 +2,12 @@
 
 python tools/run_notebooks.py [NOTEBOOK ...]
 
-Trained models go to work/runs. A cell tagged `corpus-text` quotes a corpus, so its output is not kept.
+Trained models go to work/.published/runs. A cell tagged `corpus-text` quotes a corpus, so its output is not kept.
 """
 
 import base64
 import io
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -17,13 +18,19 @@ from nbclient import NotebookClient
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[1]
+WORK = ROOT / "work" / ".published"  # apart from the user's notes and edited trees, which would show in the outputs
+LESSONS, SOLUTIONS = (sorted((ROOT / "notebooks").glob(pattern)) for pattern in ("*.ipynb", "solutions/*.ipynb"))
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
-def run(path: Path, folder: Path) -> Any:
+def run(path: Path, folder: Path = WORK) -> Any:
     """The notebook as run with `folder` as its working folder. A cell that fails raises an error."""
     notebook = nbformat.read(path, as_version=4)
     options = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copy(ROOT / "notebooks" / "checks.py", folder)
+    if path.parent.name == "solutions":
+        (folder := folder / "solutions").mkdir(exist_ok=True)
     NotebookClient(notebook, timeout=None, resources={"metadata": {"path": str(folder)}}, **options).execute()
     return notebook
 
@@ -50,8 +57,7 @@ def _smaller(png: str) -> str:
 
 
 if __name__ == "__main__":
-    (ROOT / "work").mkdir(exist_ok=True)
-    for path in [Path(name) for name in sys.argv[1:]] or sorted((ROOT / "notebooks").glob("*.ipynb")):
+    for path in [Path(name) for name in sys.argv[1:]] or LESSONS + SOLUTIONS:
         started = time.perf_counter()
-        nbformat.write(for_commit(run(path, ROOT / "work")), path)
+        nbformat.write(for_commit(run(path)), path)
         print(f"{path.name}: {time.perf_counter() - started:.0f} s, {path.stat().st_size // 1000} KB", flush=True)

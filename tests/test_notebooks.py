@@ -1,16 +1,17 @@
 import json
 import re
 import shutil
-from pathlib import Path
 
 import nbformat
 import pytest
 
+from notebooks.checks import EXERCISES
+from sagelib.export import own_columns, write_table
+from sagelib.ner import corpus as ner
 from sagelib.syntax import parsers
-from tools.run_notebooks import WIDGET, for_commit, run
+from tools.run_notebooks import LESSONS, SOLUTIONS, WIDGET, for_commit, run
 
-NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
-each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+each_notebook = pytest.mark.parametrize("path", LESSONS + SOLUTIONS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 
 
 def outputs(notebook):
@@ -26,6 +27,37 @@ def test_it_runs_on_the_sample_with_no_parser_and_no_warning(path, tmp_path):
     notebook = run(path, tmp_path)
     assert printed(notebook, "stderr") == ""  # a character that the font lacks would warn
     assert "Corpus: sample" in printed(notebook, "stdout")
+    shown = "\n".join(output.get("data", {}).get("text/plain", "") for output in outputs(notebook))
+    sign = "✓" if path in SOLUTIONS else "○"  # a solution passes each of its lesson's checks, and a blank passes none
+    assert re.findall(r"^([✓✗○]) (\d\d\.\d)", shown, re.M) == [(sign, n) for n in EXERCISES if n[:2] == path.name[:2]]
+
+
+@pytest.mark.parametrize("path", [path for path in LESSONS if path.stem != "lab"], ids=lambda path: path.stem)
+def test_every_exercise_has_a_solution(path):
+    lesson, solutions = (
+        "\n".join(cell.source for cell in nbformat.read(file, 4).cells if cell.cell_type == "markdown")
+        for file in (path, path.parent / "solutions" / path.name)
+    )
+    exercises = re.findall(r"^(\d)\. \*\*", lesson.partition("## Exercises")[2], re.M)
+    assert exercises == re.findall(r"^## (\d)\. ", solutions, re.M) != []
+
+
+def test_notebook_08_runs_on_a_users_own_files(sample, tmp_path):
+    """With no split, no gloss and other headers."""
+    write_table(sample[["label", "text"]].set_axis(["判断", "原文"], axis=1), tmp_path / "我的.csv")
+    write_table(ner.read("sample")[["text", "entities"]], tmp_path / "names.xlsx")
+    (path,) = (path for path in LESSONS if path.name.startswith("08"))
+    mine = path.read_text("utf-8").replace("ENTITY_FILE = None", "ENTITY_FILE = 'names.xlsx'")
+    mine = mine.replace('"FILE = None', "\"FILE = '我的.csv'")
+    mine = mine.replace("COLUMNS = {}", "COLUMNS = dict(text_column='原文', label_column='判断')")
+    (tmp_path / "mine.ipynb").write_text(mine, "utf-8")
+    assert printed(run(tmp_path / "mine.ipynb", tmp_path), "stderr") == ""
+    answers = own_columns(tmp_path / "runs" / "我的-answers.xlsx", text_column="原文")
+    assert (list(answers)[:4], list(answers["原文"])) == (
+        ["判断", "原文", "used_as", "predicted"],
+        list(sample["text"]),
+    )
+    assert not (tmp_path / "example").exists()
 
 
 def test_the_first_notebook_runs_on_ltp(tiny_models, tiny_ltp, tmp_path, monkeypatch):
@@ -33,7 +65,7 @@ def test_the_first_notebook_runs_on_ltp(tiny_models, tiny_ltp, tmp_path, monkeyp
     monkeypatch.setenv("SAGELIB_MODELS", str(models))
     folder = shutil.copytree(tiny_ltp, models / "LTP" / "small")
     parsers._ltp_marker().write_text(parsers._fingerprint(folder), "utf-8")  # random weights cannot earn this
-    notebook = run(NOTEBOOKS[0], tmp_path)
+    notebook = run(LESSONS[0], tmp_path)
     assert printed(notebook, "stderr") == ""
     assert "Parser: ltp" in printed(notebook, "stdout")
     (card,) = tmp_path.glob("runs/*/model.json")
@@ -46,7 +78,8 @@ def test_it_is_committed_with_clean_outputs_from_the_real_corpus(path):
     counts = [cell.execution_count for cell in notebook.cells if cell.cell_type == "code"]
     assert counts == list(range(1, len(counts) + 1))
     assert notebook == for_commit(nbformat.read(path, 4))
-    assert re.search("Corpus: (ccl2018|song-gaoseng-zhuan)", printed(notebook, "stdout"))
+    only_the_sample = path in SOLUTIONS and path.name.startswith("08")
+    assert only_the_sample or re.search("Corpus: (ccl2018|song-gaoseng-zhuan)", printed(notebook, "stdout"))
     assert printed(notebook, "stderr") == ""
     assert path.stat().st_size < 550_000
 

@@ -1,0 +1,73 @@
+"""Each check against a mistake that a student might make. test_notebooks.py runs the solutions and the blanks."""
+
+import re
+
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+
+from notebooks.checks import EXERCISES, check
+from sagelib.ner.entities import Entity
+
+
+def forgets_zero_grad(loss_of, optimizer, most):
+    for done in range(most):
+        if (loss := loss_of()) < 0.01:
+            return done
+        loss.backward()
+        optimizer.step()
+    return most
+
+
+def bias_inside(x, e, source, target, W, b):
+    return torch.zeros_like(x).index_add(0, target, torch.cat([x[source], e], -1) @ W + b).relu()
+
+
+def finds_the_name_again(text, entities):
+    bare = re.sub(r"\W", "", text)
+    return bare, [Entity.at(bare, at := bare.index(e.entity), at + len(e.entity) - 1, e.type) for e in entities]
+
+
+def pools_the_texts(gold, predicted):
+    truths, answers = set().union(*gold), set().union(*predicted)
+    return len(truths & answers) / len(answers), len(truths & answers) / len(truths)
+
+
+MISTAKES = {
+    "00.2": lambda m, k: (m[k, k] / m[k].sum(), m[k, k] / m[:, k].sum(), 2 * m[k, k] / (m[k].sum() + m[:, k].sum())),
+    "00.3": lambda history: history["dev_score"].iloc[-1],
+    "01.2": lambda texts, n: ["noun" if "像" in text else "literal" if len(text) > n else "verb" for text in texts],
+    "02.2": lambda a, b: np.mean(np.equal(a.heads, b.heads) & (np.array(a.relations) == np.array(b.relations))),
+    "02.3": lambda graph, k: nx.to_numpy_array(graph) ** k,
+    "02.4": lambda tree: "dobj" in tree.relations,
+    "03.1": [(6, 0), (7, -1), (9, -4), (7, -1)],
+    "03.2": bias_inside,
+    "03.3": lambda source, target, n: [torch.cat([ends, torch.arange(1, n)]) for ends in (source, target)],
+    "03.4": lambda f, a1, a2, b1, b2: f(a2, b2) - f(a1, b1),
+    "04.1": 4.08,
+    "04.2": forgets_zero_grad,
+    "04.3": lambda lengths, _: 1 - sum(lengths) / (len(lengths) * max(lengths)),
+    "05.2": lambda text: text[:-1],
+    "05.3": lambda p, old, new: p * new / old,
+    "07.1": 5 * 128 * 127 // 2,
+    "07.2": pools_the_texts,
+    "07.3": lambda text, names: [Entity.at(text, i, i + len(n) - 1, t) for n, t in names if (i := text.find(n)) >= 0],
+    "07.4": finds_the_name_again,
+    "08.2": lambda text: re.sub(r"\W", "", text),
+    "08.3": lambda groups, share: np.random.default_rng(0).random(len(groups)) < share,
+    "08.4": lambda rows, n: rows.nsmallest(n, "p_literal"),
+}
+
+
+@pytest.mark.parametrize("number", EXERCISES)
+def test_a_plausible_mistake_fails_with_the_hint(number):
+    verdict = check(number, MISTAKES[number])
+    assert not verdict
+    assert "led to" not in verdict.message  # it ran, and its answer was judged
+    assert verdict.message.endswith(f"Hint: {EXERCISES[number][1]}")
+
+
+def test_an_error_in_the_answer_or_the_number_is_a_message():
+    assert "ZeroDivisionError" in check("05.2", lambda _: 1 / 0).message
+    assert "05.2, 05.3" in check("5.2", len).message

@@ -13,23 +13,32 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from sagelib import paths
 from sagelib.comparison import record
+from sagelib.corpora import select
 from sagelib.hardware import Hardware
+from sagelib.metaphor.scores import score
+from sagelib.syntax.controls import CONTROLS
 from sagelib.task import part
 
-TASK_OF = {"ccl2018": "metaphor", "song-gaoseng-zhuan": "ner"}
+TASK_OF = {"ccl2018": "metaphor", "song-gaoseng-zhuan": "ner", "c-clue": "ner"}
 RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seeds
     "ccl2018/quick": ("--preset quick --parser spacy", 3),
     "ccl2018/full": ("--preset full", 1),
     "song-gaoseng-zhuan/quick": ("--preset quick", 2),
+    "song-gaoseng-zhuan/full": ("--preset full", 2),
     "song-gaoseng-zhuan/no-rope": ("--preset quick --no-rope", 1),
     "song-gaoseng-zhuan/share-25": ("--preset quick --share 0.25", 1),
     "song-gaoseng-zhuan/share-50": ("--preset quick --share 0.5", 1),
     "song-gaoseng-zhuan/share-75": ("--preset quick --share 0.75", 1),
     "song-gaoseng-zhuan/simplified": ("--preset quick --simplify", 1),
+    "c-clue/full": ("--preset full", 1),
 }
 
 
@@ -46,6 +55,19 @@ def measure(arguments: list[str], scratch: Path, cache: Path) -> tuple[float, fl
     return round(time.perf_counter() - started, 1), round(peak / 1e9, 2)
 
 
+def with_other_trees(model: Any, test: pd.DataFrame) -> dict[str, dict[str, float]]:
+    """What a model that was trained on real trees answers when it is shown each control instead."""
+    settings, answers = model.settings, {}
+    for kind in CONTROLS:
+        model.settings = replace(settings, trees=kind)
+        answers[kind] = model.predict(test)["predicted"]
+    model.settings = settings
+    return {
+        kind: {"macro_f1": score(test["label"], said)["macro_f1"], "changed": int((said != answers["real"]).sum())}
+        for kind, said in answers.items()
+    }
+
+
 def make(name: str, seed: int, file: Path) -> None:
     corpus, variant = name.split("/")
     task = part(TASK_OF[corpus], "task").TASK
@@ -56,9 +78,9 @@ def make(name: str, seed: int, file: Path) -> None:
         seconds, memory = measure(command, scratch, cache)
         model = task.load(scratch / "model", Hardware.choose(), parser=None, encoder=None)
     rows = part(TASK_OF[corpus], "corpus").read(corpus)
-    record(
-        task, model, rows, file, command=" ".join(["sagelib", *command]), train_seconds=seconds, peak_memory_gb=memory
-    )
+    facts = {"command": " ".join(["sagelib", *command]), "train_seconds": seconds, "peak_memory_gb": memory}
+    swaps = {"other_trees": with_other_trees(model, select(rows, "test"))} if name == "ccl2018/full" else {}
+    record(task, model, rows, file, **facts, **swaps)
     print(f"{name}, seed {seed}: {seconds:.0f} s, {memory} GB", flush=True)
 
 

@@ -198,7 +198,7 @@ def test_unlabelled_text_gets_a_warning_from_a_model_that_saw_mostly_metaphors(s
     (tmp_path / "a.txt").write_text(FATHER, "utf-8")
     for source, warned in [(tmp_path / "a.txt", True), ("sample:dev", False)]:
         assert main(["predict", str(tmp_path / "model"), str(source)]) == 0
-        assert ("expects 9 sentences in 10 to be metaphors" in capsys.readouterr().err) == warned
+        assert ("expects nine sentences in ten to be metaphors" in capsys.readouterr().err) == warned
 
 
 def test_a_long_file_is_predicted_in_parts_to_the_same_answers(saved, sample, monkeypatch):

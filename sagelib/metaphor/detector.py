@@ -111,8 +111,9 @@ class Detector(nn.Module):
             return "A model trained on ccl2018 expects nine sentences in ten to be metaphors, and will find too many."
         if (metaphors := 1 - self.trained_on["literal"] / total) < 0.5:
             return None
+        tenths = ("five", "six", "seven", "eight", "nine", "ten")[round(10 * metaphors) - 5]
         return (
-            f"This model expects {round(10 * metaphors)} sentences in 10 to be metaphors, as {metaphors:.0%} of those "
+            f"This model expects {tenths} sentences in ten to be metaphors, as {metaphors:.0%} of those "
             "it learned from were. Ordinary text has far fewer, and there it will find too many."
         )
 

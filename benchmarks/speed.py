@@ -60,7 +60,8 @@ def peer(encoder: str) -> tuple[Any, Any]:
 
 def our_training(encoder: str, hardware: Hardware, rows: pd.DataFrame) -> float:
     model = untrained("encoder-only", encoder, hardware)
-    examples, gold, clock = model.examples(rows), list(map(LABELS.index, rows["label"])), []
+    examples, gold = model.examples(rows), list(map(LABELS.index, rows["label"]))
+    clock: list[float] = []
 
     def loss_of(_: object) -> Tensor:  # takes the batches in the order given, as the peer does
         batch = slice(len(clock) * BATCH, (len(clock) + 1) * BATCH)

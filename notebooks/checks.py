@@ -80,7 +80,7 @@ def secretly(got: Any, right: Any, within: float = 0) -> None:
 
 
 def tree(heads: list[int], relations: str = "nsubj ROOT dobj punct") -> Tree:
-    return Tree("风啃耳。", list("风啃耳。"), heads, relations.split())
+    return Tree("风啃耳。", tuple("风啃耳。"), tuple(heads), tuple(relations.split()))
 
 
 @exercise("00.2", "A row is a true class and a column is an answer. Precision divides by the number of answers.")

@@ -1,0 +1,42 @@
+"""Whether one model beats another, when both were trained with several seeds and scored on the same sentences."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from sagelib import paths
+from sagelib.errors import UserError
+from sagelib.metaphor import LABELS, PROBABILITIES
+from sagelib.metaphor.scores import RESAMPLES, macro_f1
+
+
+def stored_probabilities(variant: str, ids: Iterable[str], folder: str | os.PathLike[str] | None = None) -> np.ndarray:
+    """[seeds, sentences, 3] for these test sentences, from our runs on ccl2018 or from a folder of `compare`."""
+    runs = Path(folder or paths.bundled("data") / "results" / "ccl2018", variant)
+    if not (files := sorted(runs.glob("seed*.csv"), key=lambda file: int(file.stem.removeprefix("seed")))):
+        raise UserError(f"{runs} holds no test predictions")
+    ids = list(ids)
+    return np.stack([pd.read_csv(file, dtype={"id": str}).set_index("id").loc[ids, PROBABILITIES] for file in files])
+
+
+def mean_f1(gold: np.ndarray, answers: np.ndarray) -> float:
+    """The mean over runs of macro-F1, in points. Classes are numbers: gold [sentences], answers [seeds, sentences]."""
+    k = len(LABELS)
+    return 100 * float(
+        np.mean([macro_f1(np.bincount(k * gold + run, minlength=k * k).reshape(k, k)) for run in answers])
+    )
+
+
+def resampled_gains(gold: np.ndarray, a: np.ndarray, b: np.ndarray, redraw_seeds: bool = True) -> np.ndarray:
+    """By how much `a` beats `b` in each of many imagined experiments. Both get the same sentences and seeds."""
+    if a.shape != b.shape:
+        raise UserError(f"both sides need the same seeds and sentences, and these have {a.shape} and {b.shape}")
+    (runs, sentences), rng, gains = a.shape, np.random.default_rng(0), []
+    for _ in range(RESAMPLES):
+        rows = rng.integers(sentences, size=sentences)
+        seeds = rng.integers(runs, size=runs) if redraw_seeds else np.arange(runs)
+        gains.append(mean_f1(gold[rows], a[seeds][:, rows]) - mean_f1(gold[rows], b[seeds][:, rows]))
+    return np.array(gains)

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.metrics import f1_score
+
+from sagelib.errors import UserError
+from sagelib.metaphor.gains import mean_f1, resampled_gains, stored_probabilities
+
+GOLD = np.repeat([0, 1, 2], [40, 130, 130])
+
+
+def runs(error_rates, seed):
+    rng = np.random.default_rng(seed)
+    return np.stack([np.where(rng.random(len(GOLD)) < rate, (GOLD + 1) % 3, GOLD) for rate in error_rates])
+
+
+def interval(*arguments, **options):
+    return np.percentile(resampled_gains(GOLD, *arguments, **options), [2.5, 97.5])
+
+
+def test_the_mean_is_that_of_scikit_learns_scores():
+    answers = runs([0.1, 0.2, 0.5], 0)
+    assert mean_f1(GOLD, answers) == pytest.approx(100 * np.mean([f1_score(GOLD, a, average="macro") for a in answers]))
+
+
+def test_for_one_seed_it_is_scipys_paired_bootstrap():
+    a, b = runs([0.1], 0), runs([0.2], 1)
+
+    def gain(gold, a, b):
+        return mean_f1(gold, a[None]) - mean_f1(gold, b[None])
+
+    theirs = stats.bootstrap((GOLD, a[0], b[0]), gain, paired=True, method="percentile", n_resamples=2000, rng=1)
+    assert interval(a, b) == pytest.approx(theirs.confidence_interval, abs=0.7)
+
+
+def test_a_model_never_beats_itself_however_its_seeds_differ():
+    answers = runs([0.05, 0.4], 0)
+    assert not resampled_gains(GOLD, answers, answers).any()
+
+
+def test_a_gain_that_one_seed_made_is_in_doubt_only_when_seeds_are_redrawn():
+    a, b = runs([0.02, 0.3, 0.3], 0), runs([0.3, 0.28, 0.28], 1)
+    assert interval(a, b)[0] < 0 < interval(a, b, redraw_seeds=False)[0]
+
+
+def test_unequal_numbers_of_seeds_are_refused():
+    with pytest.raises(UserError, match="same seeds"):
+        resampled_gains(GOLD, runs([0.1], 0), runs([0.1, 0.1], 0))
+
+
+def test_stored_runs_come_in_the_order_of_their_seeds_and_of_the_ids_asked_for(tmp_path):
+    (tmp_path / "mine").mkdir()
+    for seed in (10, 2):
+        (tmp_path / "mine" / f"seed{seed}.csv").write_text(f"id,p_literal,p_verb,p_noun\n01,{seed},0,0\n1,0,{seed},0\n")
+    expected = [[[0, 2, 0], [2, 0, 0]], [[0, 10, 0], [10, 0, 0]]]
+    assert stored_probabilities("mine", ["1", "01"], tmp_path).tolist() == expected
+    with pytest.raises(UserError, match="no test predictions"):
+        stored_probabilities("other", ["1"], tmp_path)

@@ -1,9 +1,10 @@
-"""Make each stored run that the results folder lacks, with its test predictions, time and peak memory.
+"""Make each stored run that the results folder lacks, with its test predictions.
 
 python benchmarks/record_run.py --results NEW_FOLDER      all of them again; run it again to resume
 python benchmarks/record_run.py ccl2018/quick             only those whose name starts so
 
-A preset is timed from empty caches. Its variations share the user's caches, so their times leave out the encoder.
+A preset's first three seeds are timed from empty caches, each in its own process, with its peak memory. The other
+runs share this process and the user's caches, so their times leave out the start and the encoder.
 Needs Linux or macOS, for the peak memory of a child process.
 """
 
@@ -18,19 +19,29 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from torch import Tensor
 
-from sagelib import paths
+from sagelib import cli, paths
 from sagelib.comparison import record
 from sagelib.corpora import select
+from sagelib.encoder import Encoder
+from sagelib.files import digest
 from sagelib.hardware import Hardware
 from sagelib.metaphor.scores import score
 from sagelib.syntax.controls import CONTROLS
 from sagelib.task import part
 
 TASK_OF = {"ccl2018": "metaphor", "song-gaoseng-zhuan": "ner", "c-clue": "ner"}
+TIMED_SEEDS = 3
+QUICK = "--preset quick --parser spacy"
 RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seeds
-    "ccl2018/quick": ("--preset quick --parser spacy", 3),
-    "ccl2018/full": ("--preset full", 1),
+    "ccl2018/quick": (QUICK, 10),
+    **{f"ccl2018/trees-{kind}": (f"{QUICK} --trees {kind}", 10) for kind in CONTROLS[1:]},
+    **{f"ccl2018/depth-{depth}": (f"{QUICK} --gcn-layers {depth}", 10) for depth in (1, 2, 4)},
+    "ccl2018/encoder-only": ("--preset encoder-only", 3),
+    "ccl2018/encoder-plus-syntax": ("--preset encoder-plus-syntax", 3),
+    "ccl2018/no-syntax": ("--preset no-syntax", 3),
+    "ccl2018/full": ("--preset full", 3),
     "song-gaoseng-zhuan/quick": ("--preset quick", 2),
     "song-gaoseng-zhuan/full": ("--preset full", 2),
     "song-gaoseng-zhuan/no-rope": ("--preset quick --no-rope", 1),
@@ -40,11 +51,12 @@ RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seed
     "song-gaoseng-zhuan/simplified": ("--preset quick --simplify", 1),
     "c-clue/full": ("--preset full", 1),
 }
+STATES: dict[str, Tensor] = {}
 
 
-def measure(arguments: list[str], scratch: Path, cache: Path) -> tuple[float, float]:
-    """Run a `sagelib` command in `scratch`. Returns its seconds, and its peak memory in GB."""
-    folders = {"SAGELIB_CACHE": cache, "SAGELIB_DATA": paths.corpora(), "SAGELIB_MODELS": paths.models()}
+def train_alone(arguments: list[str], scratch: Path) -> dict[str, float]:
+    """In a process of its own, with `scratch` as its cache."""
+    folders = {"SAGELIB_CACHE": scratch, "SAGELIB_DATA": paths.corpora(), "SAGELIB_MODELS": paths.models()}
     environment = os.environ | {name: str(folder.resolve()) for name, folder in folders.items()}
     started = time.perf_counter()
     process = subprocess.Popen([sys.executable, "-m", "sagelib", *arguments], cwd=scratch, env=environment)
@@ -52,7 +64,26 @@ def measure(arguments: list[str], scratch: Path, cache: Path) -> tuple[float, fl
     if status:
         sys.exit(f"sagelib {' '.join(arguments)} failed")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return round(time.perf_counter() - started, 1), round(peak / 1e9, 2)
+    return {"train_seconds": round(time.perf_counter() - started, 1), "peak_memory_gb": round(peak / 1e9, 2)}
+
+
+def train_here(arguments: list[str]) -> dict[str, float]:
+    started = time.perf_counter()
+    if cli.main(arguments):
+        sys.exit(f"sagelib {' '.join(arguments)} failed")
+    return {"train_seconds": round(time.perf_counter() - started, 1)}
+
+
+def remember_states(encoder: Encoder) -> None:
+    """Have an encoder reuse what it, or another with the same weights, made of the same batch."""
+    encode = encoder.forward
+
+    def forward(ids: Any) -> Tensor:
+        if (key := digest(encoder.fingerprint, ids)) not in STATES:
+            STATES[key] = encode(ids)
+        return STATES[key]
+
+    encoder.forward = forward  # type: ignore[method-assign]
 
 
 def with_other_trees(model: Any, test: pd.DataFrame) -> dict[str, dict[str, float]]:
@@ -71,17 +102,21 @@ def with_other_trees(model: Any, test: pd.DataFrame) -> dict[str, dict[str, floa
 def make(name: str, seed: int, file: Path) -> None:
     corpus, variant = name.split("/")
     task = part(TASK_OF[corpus], "task").TASK
-    command = ["train", TASK_OF[corpus], corpus, *RUNS[name][0].split(), "--seed", str(seed), "--out", "model"]
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        cache = scratch if variant in part(TASK_OF[corpus], "presets").PRESETS else paths.cache()
-        seconds, memory = measure(command, scratch, cache)
-        model = task.load(scratch / "model", Hardware.choose(), parser=None, encoder=None)
+    command = ["train", TASK_OF[corpus], corpus, *RUNS[name][0].split(), "--seed", str(seed), "--out"]
+    facts: dict[str, object] = {"command": " ".join(["sagelib", *command, "model"])}
+    timed = variant in part(TASK_OF[corpus], "presets").PRESETS and seed < TIMED_SEEDS
+    with tempfile.TemporaryDirectory() as scratch:
+        command.append(str(Path(scratch, "model")))
+        facts |= train_alone(command, Path(scratch)) if timed else train_here(command)
+        model = task.load(command[-1], Hardware.choose(), parser=None, encoder=None)
+    remember_states(model.encoder)
     rows = part(TASK_OF[corpus], "corpus").read(corpus)
-    facts = {"command": " ".join(["sagelib", *command]), "train_seconds": seconds, "peak_memory_gb": memory}
-    swaps = {"other_trees": with_other_trees(model, select(rows, "test"))} if name == "ccl2018/full" else {}
-    record(task, model, rows, file, **facts, **swaps)
-    print(f"{name}, seed {seed}: {seconds:.0f} s, {memory} GB", flush=True)
+    if name == "ccl2018/full":
+        facts["other_trees"] = with_other_trees(model, select(rows, "test"))
+    record(task, model, rows, file, **facts)
+    if not model.settings.frozen:
+        STATES.clear()
+    print(f"{name}, seed {seed}: {facts['train_seconds']:.0f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -185,6 +185,23 @@ def _(with_prior: Any) -> None:
     expect(with_prior(p, old, new), [new, [9 / 13, 3 / 13, 1 / 13]], f"For {p.tolist()}, from {old} to {new}")
 
 
+@exercise("06.1", "Give a chance from 0 to 1. Each of four independent tosses must come up the paper's way.")
+def _(chance: Any) -> None:
+    secretly(chance, 1 / 16, within=0.05)
+
+
+@exercise("06.2", "A sentence that both get wrong counts for neither, even if their answers differ.")
+def _(discordant: Any) -> None:
+    gold, a, b = np.array([[0, 1, 2, 1, 0, 2], [0, 1, 2, 0, 1, 2], [0, 2, 1, 2, 0, 2]])
+    expect(discordant(gold, a, b), (2, 1), f"For gold {gold}, a {a} and b {b}")
+
+
+@exercise("06.3", "Average over the runs first, and only then take the likeliest class. That is not a vote.")
+def _(ensemble: Any) -> None:
+    doubtful, sure = [[0.5, 0.4, 0.1], [0.0, 0.3, 0.7]], [[0.0, 0.9, 0.1], [0.2, 0.3, 0.5]]
+    expect(ensemble(np.array([doubtful, doubtful, sure])), [1, 2], f"For two runs of {doubtful} and one of {sure}")
+
+
 @exercise("07.1", "Give the spans of all five types together. A span may start and end on the same character.")
 def _(spans: Any) -> None:
     secretly(spans, 41_280)

@@ -32,7 +32,7 @@ def _hub_model(name: str, without_it: str) -> Resource:
 
 RESOURCES = {
     "ccl2018": _corpus(CORPORA["ccl2018"], "the notebooks use the small sample"),
-    "csr": _corpus(CORPORA["csr"], "only the source named csr is lacking"),
+    "csr": _corpus(CORPORA["csr"], "notebook 06 does not test the shortcut of 像"),
     "ud-gsdsimp": _corpus(CORPORA["ud-gsdsimp"], "notebook 02 does not score the parser"),
     "song-gaoseng-zhuan": _corpus(CORPORA["song-gaoseng-zhuan"], "notebook 07 uses the small sample"),
     "c-clue": _corpus(CORPORA["c-clue"], "only the source named c-clue is lacking"),

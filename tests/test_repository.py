@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix
 
-from benchmarks.record_run import RUNS, TASK_OF
+from benchmarks.record_run import RUNS, TASK_OF, TIMED_SEEDS
 from sagelib import cli
 from sagelib.arguments import make_parser
 from sagelib.metaphor import LABELS, PROBABILITIES
@@ -47,10 +47,12 @@ def test_a_stored_run_is_what_its_command_would_make_today(file):
 def test_every_listed_run_is_stored_and_the_docs_give_its_score(corpus):
     page, runs = (ROOT / "docs" / "results.md").read_text("utf-8"), our_runs(corpus)
     assert len(runs) == sum(seeds for name, (_, seeds) in RUNS.items() if name.startswith(corpus))
-    for run in runs.itertuples():
-        assert (
-            f"`{run.variant}` | {run.seed} | {run.dev:.1f} | {run.test:.1f} | {run.low:.1f} to {run.high:.1f} |" in page
-        )
+    for variant, seeds in runs.groupby("variant"):
+        rows = [f"{r.seed} | {r.dev:.1f} | {r.test:.1f} | {r.low:.1f} to {r.high:.1f}" for r in seeds.itertuples()]
+        if len(seeds) > TIMED_SEEDS:
+            each = ", ".join(f"{score:.1f}" for score in seeds["test"])
+            rows = [f"{seeds['dev'].mean():.1f} | {seeds['test'].mean():.1f} | {each}"]
+        assert [row for row in rows if f"`{variant}` | {row} |" not in page] == []
 
 
 @pytest.mark.full("ccl2018")

@@ -27,7 +27,10 @@ from sagelib.corpora import select
 from sagelib.encoder import Encoder
 from sagelib.files import digest
 from sagelib.hardware import Hardware
+from sagelib.metaphor import PROBABILITIES
+from sagelib.metaphor.corpus import read
 from sagelib.metaphor.scores import score
+from sagelib.metaphor.similes import simile_rates
 from sagelib.syntax.controls import CONTROLS
 from sagelib.task import part
 
@@ -42,6 +45,7 @@ RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seed
     "ccl2018/encoder-plus-syntax": ("--preset encoder-plus-syntax", 3),
     "ccl2018/no-syntax": ("--preset no-syntax", 3),
     "ccl2018/full": ("--preset full", 3),
+    "ccl2018/robust": ("--preset robust", 1),
     "song-gaoseng-zhuan/quick": ("--preset quick", 2),
     "song-gaoseng-zhuan/full": ("--preset full", 2),
     "song-gaoseng-zhuan/no-rope": ("--preset quick --no-rope", 1),
@@ -99,6 +103,15 @@ def with_other_trees(model: Any, test: pd.DataFrame) -> dict[str, dict[str, floa
     }
 
 
+def on_other_text(model: Any, splits: list[str]) -> dict[str, object]:
+    """Its rates on csr, and its probabilities for the bundled minimal pairs, in their order."""
+    pairs = model.predict(read(paths.bundled("data") / "sample" / "pairs.jsonl"))
+    return {
+        "csr": {split: simile_rates(model.predict(read(f"csr:{split}"))) for split in splits},
+        "pairs": pairs[PROBABILITIES].round(4).to_dict("list"),
+    }
+
+
 def make(name: str, seed: int, file: Path) -> None:
     corpus, variant = name.split("/")
     task = part(TASK_OF[corpus], "task").TASK
@@ -112,7 +125,9 @@ def make(name: str, seed: int, file: Path) -> None:
     remember_states(model.encoder)
     rows = part(TASK_OF[corpus], "corpus").read(corpus)
     if name == "ccl2018/full":
-        facts["other_trees"] = with_other_trees(model, select(rows, "test"))
+        facts |= {"other_trees": with_other_trees(model, select(rows, "test")), **on_other_text(model, ["test"])}
+    if name == "ccl2018/robust":
+        facts |= on_other_text(model, ["dev", "test"])
     record(task, model, rows, file, **facts)
     if not model.settings.frozen:
         STATES.clear()

@@ -23,7 +23,7 @@ FORMAT_1 = Path(__file__).parent / "format1"
 SOURCE, DEVICE = "source --text-column --label-column --sheet", "--device --precision"
 TRAINING = f"""{SOURCE} {DEVICE} --preset --out --frozen --no-frozen --encoder-layers --epochs --batch-size
     --learning-rate --weight-decay --warmup --size --dropout"""
-METAPHOR = f"{TRAINING} --parser --feed-forward --min-count --trees"
+METAPHOR = f"{TRAINING} --parser --feed-forward --min-count --trees --csr-sentences"
 NER = f"{TRAINING} --rope --no-rope --lstm --window --simplify --no-simplify --share --min-steps"
 COMMANDS = {
     "doctor": "--output",
@@ -38,7 +38,7 @@ COMMANDS = {
     "predict": f"model {SOURCE} {DEVICE} --parser --encoder --output",
     "evaluate": f"model {SOURCE} {DEVICE} --parser --encoder --output",
 }
-PRESETS = {"metaphor": "quick full no-syntax encoder-only encoder-plus-syntax paper", "ner": "quick full paper"}
+PRESETS = {"metaphor": "quick full no-syntax encoder-only encoder-plus-syntax robust paper", "ner": "quick full paper"}
 
 
 def commands(parser, words=()):

@@ -113,8 +113,8 @@ class Detector(nn.Module):
             return None
         tenths = ("five", "six", "seven", "eight", "nine", "ten")[round(10 * metaphors) - 5]
         return (
-            f"This model expects {tenths} sentences in ten to be metaphors, as {metaphors:.0%} of those "
-            "it learned from were. Ordinary text has far fewer, and there it will find too many."
+            f"This model expects {tenths} sentences in ten to be metaphors, as {metaphors:.0%} of the "
+            "labelled ones that it learned from were. Ordinary text has far fewer, and there it will find too many."
         )
 
     def save(self, folder: str | os.PathLike[str]) -> None:

@@ -21,6 +21,7 @@ class SaGESettings(Settings):
     dropout: float = setting(0.3, "in the layers on top of the encoder", 0, 1)
     min_count: int = setting(2, "a word seen fewer times than this in training is unknown to the GCN", 1)
     trees: str = setting("real", f"what the GCN reads, as a control: {', '.join(CONTROLS)}", optional=True)
+    csr_sentences: int = setting(0, "also train on this many sentences with 像, from the corpus csr", 0, optional=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -34,6 +35,7 @@ PRESETS = {
     "no-syntax": SaGESettings(syntax=False),
     "encoder-only": SaGESettings(transformer=False, syntax=False),
     "encoder-plus-syntax": SaGESettings(transformer=False),
+    "robust": SaGESettings(csr_sentences=2400),
     "paper": SaGESettings(encoder="hfl/chinese-electra-base-discriminator", parser="ltp:LTP/small"),
 }
 

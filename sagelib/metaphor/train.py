@@ -2,16 +2,17 @@
 
 import logging
 import os
+from collections.abc import Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
 
 import pandas as pd
 import torch
 from sklearn.metrics import f1_score
-from torch import Tensor, nn
+from torch import Tensor
 
 from sagelib import hub, saving
-from sagelib.corpora import labelled, train_and_dev, training_rows
+from sagelib.corpora import labelled, select, train_and_dev, training_rows
 from sagelib.encoder import Encoder
 from sagelib.errors import UserError
 from sagelib.files import digest
@@ -20,6 +21,7 @@ from sagelib.metaphor import LABELS
 from sagelib.metaphor.corpus import with_trees
 from sagelib.metaphor.detector import Detector, Example
 from sagelib.metaphor.presets import SaGESettings
+from sagelib.metaphor.similes import NO_SIMILE, csr_sample
 from sagelib.metaphor.vocabulary import Vocabulary
 from sagelib.states import frozen_states
 from sagelib.syntax.parsers import BACKENDS, Parser
@@ -27,9 +29,12 @@ from sagelib.training import fit
 
 log = logging.getLogger(__name__)
 
+ALLOWED = {label: [label == each for each in LABELS] for label in LABELS}
+ALLOWED[NO_SIMILE] = [label != "noun" for label in LABELS]
+
 
 def train(corpus: pd.DataFrame, settings: SaGESettings, hardware: Hardware | None = None) -> Detector:
-    """Learn from the corpus's train rows, and keep the epoch with the best macro-F1 on dev. Test rows are not read."""
+    """Learn from the train rows, and keep the epoch with the best macro-F1 on dev. Test labels are not read."""
     with memory_advice(TRAINING_ADVICE):
         return _fit(*_prepare(corpus, settings, hardware))
 
@@ -53,6 +58,12 @@ def load_or_train(
     return detector
 
 
+def label_loss(logits: Tensor, labels: Sequence[str]) -> Tensor:
+    """The mean of -log P(a class that the label allows). That is cross-entropy, where a label allows only one."""
+    allowed = torch.tensor([ALLOWED[label] for label in labels], device=logits.device)
+    return -logits.log_softmax(-1).masked_fill(~allowed, -torch.inf).logsumexp(-1).mean()
+
+
 def _prepare(corpus: pd.DataFrame, settings: SaGESettings, hardware: Hardware | None) -> tuple[Detector, pd.DataFrame]:
     """An untrained detector, and the rows for it with their `split` (train or dev) and their trees."""
     corpus = labelled(corpus)
@@ -62,6 +73,9 @@ def _prepare(corpus: pd.DataFrame, settings: SaGESettings, hardware: Hardware | 
         found = ", ".join(classes) or "none"
         raise UserError(f"training needs sentences of at least two classes, and these have {found}")
     rows = training_rows(corpus)
+    if settings.csr_sentences:
+        held_out = [text for split in ("dev", "test") for text in select(corpus, split)["text"]]
+        rows = pd.concat([csr_sample(settings.csr_sentences, held_out), rows], ignore_index=True)
 
     hardware = hardware or Hardware.choose()
     parser = Parser.named(settings.parser)
@@ -99,15 +113,15 @@ def _fit(detector: Detector, rows: pd.DataFrame) -> Detector:
     if settings.frozen:
         states = frozen_states(detector.encoder, [example.tokens for example in examples], hardware)
         examples = [example._replace(states=E) for example, E in zip(examples, states, strict=True)]
-    labels = [LABELS.index(label) for label in rows["label"]]
-    detector.trained_on = {label: labels[:in_train].count(number) for number, label in enumerate(LABELS)}
+    labels = list(rows["label"])
+    detector.trained_on = {label: labels[:in_train].count(label) for label in LABELS}
 
-    def loss_of(batch: list[tuple[Example, int]]) -> Tensor:
+    def loss_of(batch: list[tuple[Example, str]]) -> Tensor:
         inputs, gold = zip(*batch, strict=True)
-        return nn.functional.cross_entropy(detector(inputs), torch.tensor(gold, device=hardware.device))
+        return label_loss(detector(inputs), gold)
 
     def dev_score() -> float:
-        predicted = detector.probabilities(examples[in_train:]).argmax(1)
+        predicted = [LABELS[number] for number in detector.probabilities(examples[in_train:]).argmax(1)]
         return float(f1_score(labels[in_train:], predicted, average="macro"))
 
     pairs = list(zip(examples, labels, strict=True))[:in_train]

@@ -1,0 +1,41 @@
+"""Against the shortcut "像 means metaphor": csr, where every sentence has that word, to train on and judge by."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from sagelib.corpora import select
+from sagelib.errors import UserError
+from sagelib.files import digest
+from sagelib.metaphor.corpus import read
+
+NO_SIMILE = "no simile"  # literal or verb: csr does not say which
+SHARED_RUN = 8  # characters in a row, punctuation apart, that make one sentence a near copy of another
+
+
+def csr_sample(count: int, held_out: Iterable[str]) -> pd.DataFrame:
+    """Rows of csr's train split, a third of them similes, with no near copy of a held-out text. No seed moves them."""
+    taken = {run for text in held_out for run in _runs(text)}
+    rows = select(read("csr"), "train").fillna({"label": NO_SIMILE})
+    rows = rows[rows["text"].map(lambda text: taken.isdisjoint(_runs(text)))]
+    rows = rows.sort_values("text", key=lambda texts: texts.map(digest))
+    wanted = {"noun": count // 3, NO_SIMILE: count - count // 3}
+    chosen = pd.concat(rows[rows["label"] == label][:number] for label, number in wanted.items())
+    if len(chosen) < count:
+        raise UserError(f"csr_sentences is {count}, and csr can give only {len(chosen)} of them; ask for fewer")
+    return chosen
+
+
+def simile_rates(rows: pd.DataFrame) -> dict[str, float]:
+    """From 0 to 1, for predicted rows of csr."""
+    similes, others = rows["predicted"][rows["label"] == "noun"], rows["predicted"][rows["label"] != "noun"]
+    return {
+        "similes_found": float((similes == "noun").mean()),
+        "others_called_noun": float((others == "noun").mean()),
+        "others_called_verb": float((others == "verb").mean()),
+    }
+
+
+def _runs(text: str) -> set[str]:
+    bare = "".join(filter(str.isalnum, text))
+    return {bare[start : start + SHARED_RUN] for start in range(max(1, len(bare) - SHARED_RUN + 1))}

@@ -36,7 +36,7 @@ if __name__ == "__main__":
         for rows in (dev[: len(dev) // 10], dev):
             chapter = as_chapter(rows)
             write_json(scratch / "chapter.json", [chapter])
-            costs.append(measure(["evaluate", model, "chapter.json", "--output", "scores.json"], scratch, scratch))
+            costs.append(measure(["evaluate", model, "chapter.json", "--output", "scores.json"], scratch))
             f1 = json.loads((scratch / "scores.json").read_bytes())["f1"]
             print(f"{len(str(chapter['text'])):,} characters: F1 {100 * f1:.1f}, {costs[-1][0]} s, {costs[-1][1]} GB")
     seconds, memory = (long / short for short, long in zip(*costs, strict=True))

@@ -23,7 +23,7 @@ if __name__ == "__main__":
             # A number makes each line different, so that none is spared its parse.
             lines = (f"{number:06d}：{text}\n" for number, text in zip(range(count), cycle(texts)))
             write_text(Path(name, "in.txt"), "".join(lines))
-            costs.append(measure(["predict", model, "in.txt", "--output", "out.jsonl"], Path(name), Path(name)))
+            costs.append(measure(["predict", model, "in.txt", "--output", "out.jsonl"], Path(name)))
         print(f"{count:,} sentences: {costs[-1][0]} s, {costs[-1][1]} GB", flush=True)
     (start, _), (short, small), (long, large) = costs
     print(

@@ -58,8 +58,8 @@ RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seed
 STATES: dict[str, Tensor] = {}
 
 
-def train_alone(arguments: list[str], scratch: Path) -> dict[str, float]:
-    """In a process of its own, with `scratch` as its cache."""
+def measure(arguments: list[str], scratch: Path) -> tuple[float, float]:
+    """Run a `sagelib` command in `scratch`, which is also its cache. Returns its seconds, and its peak memory in GB."""
     folders = {"SAGELIB_CACHE": scratch, "SAGELIB_DATA": paths.corpora(), "SAGELIB_MODELS": paths.models()}
     environment = os.environ | {name: str(folder.resolve()) for name, folder in folders.items()}
     started = time.perf_counter()
@@ -68,7 +68,12 @@ def train_alone(arguments: list[str], scratch: Path) -> dict[str, float]:
     if status:
         sys.exit(f"sagelib {' '.join(arguments)} failed")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return {"train_seconds": round(time.perf_counter() - started, 1), "peak_memory_gb": round(peak / 1e9, 2)}
+    return round(time.perf_counter() - started, 1), round(peak / 1e9, 2)
+
+
+def train_alone(arguments: list[str], scratch: Path) -> dict[str, float]:
+    seconds, peak = measure(arguments, scratch)
+    return {"train_seconds": seconds, "peak_memory_gb": peak}
 
 
 def train_here(arguments: list[str]) -> dict[str, float]:

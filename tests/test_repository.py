@@ -1,6 +1,7 @@
 """What ships: the stored results, and nothing of the corpora."""
 
 import ast
+import importlib
 import json
 from pathlib import Path
 
@@ -31,6 +32,12 @@ def test_imports_run_one_way():
         forbidden = [] if package == "views" else ["matplotlib", "seaborn", "ipywidgets", "sagelib.views"]
         forbidden += [f"sagelib.{task}" for task in ("metaphor", "ner") if package not in ("views", "cli.py", task)]
         assert not [name for name in names if name.startswith(tuple(forbidden))], path
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("benchmarks/*.py")), ids=lambda script: script.name)
+def test_a_benchmark_can_be_imported(script, monkeypatch):
+    monkeypatch.syspath_prepend(script.parent)
+    assert importlib.import_module(script.stem).__doc__
 
 
 @each_run

@@ -35,7 +35,7 @@ PRESETS = {
     "no-syntax": SaGESettings(syntax=False),
     "encoder-only": SaGESettings(transformer=False, syntax=False),
     "encoder-plus-syntax": SaGESettings(transformer=False),
-    "robust": SaGESettings(csr_sentences=2400),
+    "robust": SaGESettings(csr_sentences=1800),
     "paper": SaGESettings(encoder="hfl/chinese-electra-base-discriminator", parser="ltp:LTP/small"),
 }
 

@@ -1,0 +1,144 @@
+"""Try ideas for the preset `best`, in three-fold cross-validation on ccl2018's train split. Test is never read.
+
+python benchmarks/try_ideas.py --results NEW_FOLDER      all of them again; run it again to resume
+python benchmarks/try_ideas.py quick-max                 only those whose name starts so
+
+Each trial stores every training sentence's probabilities, as given by the model that did not learn from it. There is
+no dev split: a trial keeps its last epoch. benchmarks/judge_ideas.py scores the trials.
+"""
+
+import argparse
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.model_selection import StratifiedKFold
+from torch import Tensor, nn
+from verb_surprise import surprises
+
+from sagelib import paths
+from sagelib.encoder import Encoder, Sentences
+from sagelib.files import write_text
+from sagelib.hardware import Hardware
+from sagelib.metaphor import LABELS, PROBABILITIES
+from sagelib.metaphor.corpus import read, with_trees
+from sagelib.metaphor.model import SaGE
+from sagelib.metaphor.presets import SaGESettings, preset
+from sagelib.metaphor.vocabulary import Graphs, Vocabulary
+from sagelib.states import batches_by_length, frozen_states
+from sagelib.syntax.graph import to_graph
+from sagelib.syntax.tree import Tree
+from sagelib.training import fit
+
+FOLDER = paths.bundled("data") / "results" / "ccl2018-folds"
+TRIALS = {"quick": 2, "quick-nodes": 2, "quick-max": 2, "full": 1}  # PRESET or PRESET-IDEA, and the number of seeds
+AVERAGE_EVERY = 10  # steps, in the second half of training
+
+
+class Candidate(SaGE):
+    """SaGE on its encoder, with one idea added. It reads sentences by their row numbers."""
+
+    def __init__(
+        self, idea: str, encoder: Encoder, trees: list[Tree], learn: Sequence[int], settings: SaGESettings
+    ) -> None:
+        self.vocabulary = Vocabulary.of([trees[row] for row in learn], settings.min_count)
+        super().__init__(encoder.width, self.vocabulary, settings)
+        self.idea, self.trees, self.hardware = idea, trees, Hardware.choose()
+        self.encoder = encoder.requires_grad_(not settings.frozen)
+        self.extra = nn.Linear(encoder.width, settings.size)
+        self.to(self.hardware.device)
+        self.tokens = encoder.tokenize([tree.text for tree in trees])
+        self.states = frozen_states(encoder, self.tokens, self.hardware) if settings.frozen else []
+
+    def logits(self, rows: Sequence[int]) -> Tensor:
+        device, tokens = self.hardware.device, [self.tokens[row] for row in rows]
+        E = torch.cat([self.states[row] for row in rows]).to(device) if self.states else self.encoder(tokens)
+        sentences = Sentences(list(map(len, tokens)), device)
+        graphs = self.vocabulary.batch([to_graph(self.trees[row]) for row in rows], device)
+        assert self.semantic.transformer
+        H = self.semantic.transformer(E, sentences)
+        x_sem = self.semantic.project(sentences.mean(H))
+        if self.idea == "max":
+            x_sem = x_sem + self.extra(sentences.pad(H).masked_fill(~sentences.is_token[..., None], -torch.inf).amax(1))
+        x_syn = self._gcn(graphs, self.extra(self._word_vectors(E, rows)) if self.idea == "nodes" else 0.0)
+        with torch.autocast(device.type, enabled=False):
+            return self.classify(self.dropout(torch.cat([x_sem, x_syn], dim=-1).float()))
+
+    @torch.no_grad()
+    def probabilities(self, rows: np.ndarray) -> np.ndarray:
+        p = np.empty((len(rows), len(LABELS)))
+        with self.hardware.autocast():
+            for batch in batches_by_length([len(self.tokens[row]) for row in rows]):
+                p[batch] = self.logits(list(rows[batch])).softmax(-1).cpu().numpy()
+        return p
+
+    def _gcn(self, graphs: Graphs, start: Tensor | float) -> Tensor:
+        assert self.syntax
+        x, e = self.syntax.words(graphs.node_type) + start, self.syntax.relations(graphs.edge_type)
+        for layer in self.syntax.layers:
+            x = layer(x, e, graphs.source, graphs.target)
+        return graphs.sentences.mean(x)
+
+    def _word_vectors(self, E: Tensor, rows: Sequence[int]) -> Tensor:
+        """For each node the mean of its tokens, [nodes, width]. Root has [CLS] and [SEP]."""
+        shares = []
+        for tree in (self.trees[row] for row in rows):
+            encoded = self.encoder.tokenizer(tree.text, split_special_tokens=True, return_offsets_mapping=True)
+            left, right = torch.tensor(encoded["offset_mapping"]).T
+            inside = torch.stack([left == right, *((left < end) & (start < right) for start, end in tree.spans)])
+            shares.append(inside / inside.sum(1, keepdim=True).clamp(min=1))
+        return torch.block_diag(*shares).to(E.device) @ E
+
+
+def train(model: Candidate, gold: Tensor, learn: Sequence[int], settings: SaGESettings) -> nn.Module:
+    """Train the model, and return a copy with the mean of the weights that it passed through."""
+    averaged = torch.optim.swa_utils.AveragedModel(model if not settings.frozen else nn.Identity())
+    steps, half = itertools.count(), settings.epochs * len(learn) / settings.batch_size / 2
+
+    def loss_of(rows: list[int]) -> Tensor:
+        if not settings.frozen and (step := next(steps)) >= half and step % AVERAGE_EVERY == 0:
+            averaged.update_parameters(model)
+        return nn.functional.cross_entropy(model.logits(rows), gold[rows])
+
+    fit(model, learn, loss_of, itertools.count().__next__, settings, model.hardware)  # a score that always rises
+    return averaged.module.eval()
+
+
+def cross_validate(name: str, seed: int, rows: pd.DataFrame, results: Path) -> None:
+    base, _, idea = name.partition("-")
+    settings, gold = preset(base, seed=seed), np.array([LABELS.index(label) for label in rows["label"]])
+    found = {kind: np.empty((len(rows), len(LABELS))) for kind in ([] if settings.frozen else ["-averaged"]) + [""]}
+    for learn, held in StratifiedKFold(3, shuffle=True, random_state=0).split(gold, gold):
+        encoder = Encoder(settings.encoder, settings.encoder_layers)
+        torch.manual_seed(seed)
+        model = Candidate(idea, encoder, list(rows["tree"]), learn.tolist(), settings)
+        averaged = train(model, torch.tensor(gold, device=model.hardware.device), learn.tolist(), settings)
+        found[""][held] = model.probabilities(held)
+        if isinstance(averaged, Candidate):
+            found["-averaged"][held] = averaged.probabilities(held)
+    for kind, p in found.items():
+        store(pd.DataFrame(p, columns=PROBABILITIES), results / (name + kind) / f"seed{seed}.csv")
+    print(f"{name}, seed {seed}", flush=True)
+
+
+def store(table: pd.DataFrame, file: Path) -> None:
+    write_text(file, table.to_csv(index=False, float_format="%.3g", lineterminator="\n"))
+
+
+if __name__ == "__main__":
+    options = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    options.add_argument("names", nargs="*", default=[""], metavar="NAME")
+    options.add_argument("--results", type=Path, default=FOLDER)
+    args = options.parse_args()
+    if not (chosen := [name for name in TRIALS if name.startswith(tuple(args.names))]):
+        options.error(f"choose from {', '.join(TRIALS)}")
+    corpus = with_trees(read("ccl2018:train"), "spacy")
+    for name in chosen:
+        for seed in range(TRIALS[name]):
+            if not (args.results / name / f"seed{seed}.csv").exists():
+                cross_validate(name, seed, corpus, args.results)
+    if not (file := args.results / "surprise.csv").exists():
+        store(surprises(list(corpus["tree"])), file)

@@ -17,8 +17,8 @@ from sagelib.errors import UserError, first_line
 from sagelib.files import atomic, recover, write_json
 from sagelib.settings import AnySettings, Settings
 
-FORMAT_VERSION = 1
-CARD, WEIGHTS, ENCODER = "model.json", "weights.safetensors", "encoder"
+FORMAT_VERSION = 2
+CARD, WEIGHTS, ENCODER, PARTNER = "model.json", "weights.safetensors", "encoder", "partner"
 
 
 def check_target(folder: Path) -> None:
@@ -26,16 +26,22 @@ def check_target(folder: Path) -> None:
     recover(folder)
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         try:
-            read_card(folder)
+            card = read_card(folder)
         except UserError:
             raise UserError(f"{folder} exists and is not a model that may be replaced; choose another folder") from None
-        if others := sorted({file.name for file in folder.iterdir()} - {CARD, WEIGHTS, ENCODER, ".DS_Store"}):
+        own = {CARD, WEIGHTS, ENCODER, ".DS_Store"}
+        if card.get("has_partner"):
+            check_target(folder / PARTNER)
+            own.add(PARTNER)
+        if others := sorted({file.name for file in folder.iterdir()} - own):
             raise UserError(f"{folder} holds {others[0]} beside its model; move it out, or choose another folder")
     folder.resolve().parent.mkdir(parents=True, exist_ok=True)
 
 
-def save(folder: Path, card: dict[str, Any], settings: Settings, encoder: Encoder, head: nn.Module) -> None:
-    """Write the card, the layers on top of the encoder, and the encoder itself unless it was frozen."""
+def save(
+    folder: Path, card: dict[str, Any], settings: Settings, encoder: Encoder, head: nn.Module, partner: Any = None
+) -> None:
+    """Write the card, the layers on top of the encoder, the encoder itself unless it was frozen, and any partner."""
     check_target(folder)
     card = {"format_version": FORMAT_VERSION, **card, "settings": settings.recorded()}
     try:
@@ -45,6 +51,9 @@ def save(folder: Path, card: dict[str, Any], settings: Settings, encoder: Encode
                 card["encoder_fingerprint"] = encoder.fingerprint
             else:
                 encoder.save(new / ENCODER)
+            if partner:
+                card["has_partner"] = True
+                partner.save(new / PARTNER)
             save_file({name: tensor.cpu().contiguous() for name, tensor in head.state_dict().items()}, new / WEIGHTS)
             write_json(new / CARD, card)
     except (OSError, SafetensorError, UserError) as error:

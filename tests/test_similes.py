@@ -51,10 +51,10 @@ def test_a_near_copy_of_a_held_out_sentence_is_left_out(csr):
     assert first not in set(csr_sample(27, [f"看，{first[:5]}，{first[5:]}！"])["text"])
 
 
-def test_robust_trains_on_them_and_keeps_the_corpus_own_dev(csr, sample, tiny_spacy, tmp_path, caplog):
+def test_a_model_trains_on_them_and_keeps_the_corpus_own_dev(csr, sample, tiny_spacy, tmp_path, caplog):
     caplog.set_level("INFO")
     plain, robust = (
-        train(with_trees(sample), preset("robust", epochs=1, csr_sentences=n, parser=f"spacy:{tiny_spacy}"))
+        train(with_trees(sample), preset("full", epochs=1, csr_sentences=n, parser=f"spacy:{tiny_spacy}"))
         for n in (0, 12)
     )
     (train_size, dev_size), more = (r.args[:2] for r in caplog.records if r.msg.startswith("Training on"))
@@ -66,7 +66,7 @@ def test_robust_trains_on_them_and_keeps_the_corpus_own_dev(csr, sample, tiny_sp
 
 def test_without_csr_it_says_how_to_get_it(sample):
     with pytest.raises(UserError, match="sagelib fetch csr"):
-        train(sample, preset("robust"))
+        train(sample, preset("quick", csr_sentences=12))
 
 
 def test_the_rates():

@@ -52,6 +52,7 @@ class Detector(nn.Module):
         self.sage = SaGE(encoder.width, vocabulary, settings)
         self.history = pd.DataFrame()  # a row for each epoch of training
         self.trained_on: dict[str, int] = {}  # the sentences of each class; a saved model need not say
+        self.partner: Detector | None = None  # a second model, whose probabilities count for half
         self.to(hardware.device).eval()
 
     def forward(self, batch: Sequence[Example]) -> Tensor:
@@ -90,7 +91,7 @@ class Detector(nn.Module):
             for rows in batches_by_length(lengths):
                 result[rows] = self([examples[row] for row in rows]).softmax(-1).cpu()
                 bar.update(sum(lengths[row] for row in rows))
-        return result
+        return (result + self.partner.probabilities(examples)) / 2 if self.partner else result
 
     def predict(self, sentences: pd.DataFrame | Sequence[str | Tree] | str | Tree) -> pd.DataFrame:
         """The rows of a corpus, or some texts or trees, with `predicted` and the three probabilities added."""
@@ -127,7 +128,7 @@ class Detector(nn.Module):
             "words": list(self.vocabulary.words),
             "relations": list(self.vocabulary.relations),
         }
-        saving.save(Path(folder), card, self.settings, self.encoder, self.sage)
+        saving.save(Path(folder), card, self.settings, self.encoder, self.sage, self.partner)
 
     @classmethod
     def load(
@@ -144,12 +145,14 @@ class Detector(nn.Module):
             vocabulary, scheme = Vocabulary(card["words"], card["relations"]), card["scheme"]
             history = pd.DataFrame(card["history"])
             trained_on = {label: int(card["trained_on"][label]) for label in LABELS} if card.get("trained_on") else {}
+        partner = cls.load(folder / saving.PARTNER, hardware, parser, encoder) if settings.partner else None
+        moved_to = None if partner and not settings.frozen else encoder
         settings, loaded = saving.load_encoder(
-            folder, card, replace(settings, parser=parser or settings.parser), encoder
+            folder, card, replace(settings, parser=parser or settings.parser), moved_to
         )
         detector = cls(settings, loaded, vocabulary, scheme, hardware or Hardware.choose())
         saving.load_weights(folder, detector.sage)
-        detector.history, detector.trained_on = history, trained_on
+        detector.history, detector.trained_on, detector.partner = history, trained_on, partner
         return detector
 
     def _tokenize(self, corpus: pd.DataFrame) -> list[list[int]]:

@@ -26,6 +26,7 @@ class Explainer:
     def __init__(self, model: Detector, tree: Tree) -> None:
         if model.settings.trees != "real":
             raise UserError(f"this model is a control, with trees={model.settings.trees}, and does not read the parse")
+        _check_single(model)
         self.model, self.words, self.text, self.spans = model.eval(), tree.words, tree.text, tree.spans
         (example,) = model.examples(pd.DataFrame({"text": [tree.text], "tree": [tree]}))
         self._tokens = example.tokens
@@ -116,6 +117,7 @@ def syntax_terms(model: Detector, graphs: list[Graph]) -> Tensor:
 
 def syntax_influence(model: Detector, corpus: pd.DataFrame) -> float:
     """How much probability moves, on average, when every sentence gets the average tree's x_syn in place of its own."""
+    _check_single(model)
     if not model.settings.syntax:
         return 0.0
     examples = model.eval().examples(corpus)
@@ -125,6 +127,11 @@ def syntax_influence(model: Detector, corpus: pd.DataFrame) -> float:
     syntax = syntax_terms(model, [example.graph for example in examples if example.graph])
     rest = semantic + model.sage.classify.bias.detach().cpu()
     return ((rest + syntax).softmax(1) - (rest + syntax.mean(0)).softmax(1)).abs().sum(1).mean().item() / 2
+
+
+def _check_single(model: Detector) -> None:
+    if model.partner:
+        raise UserError("this model averages two, and effects add up only within one; explain a quick or a full model")
 
 
 def _margin(logits: Tensor, contrast: Contrast) -> list[float]:

@@ -22,6 +22,10 @@ class SaGESettings(Settings):
     min_count: int = setting(2, "a word seen fewer times than this in training is unknown to the GCN", 1)
     trees: str = setting("real", f"what the GCN reads, as a control: {', '.join(CONTROLS)}", optional=True)
     csr_sentences: int = setting(0, "also train on this many sentences with 像, from the corpus csr", 0, optional=True)
+    prior_power: float = setting(
+        0.0, "divide each probability by its class's share, to this power", 0, 1, optional=True
+    )
+    partner: bool = setting(False, "also train a model on the frozen encoder, and average the two", optional=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -29,13 +33,18 @@ class SaGESettings(Settings):
             raise UserError(f"trees must be one of {', '.join(CONTROLS)}, not {self.trees!r}")
 
 
+def on_frozen_encoder(settings: SaGESettings) -> SaGESettings:
+    """What makes `quick` of `full`, and a partner of any model."""
+    return replace(settings, frozen=True, encoder_layers=8, learning_rate=5e-4, feed_forward=256, partner=False)
+
+
 PRESETS = {
-    "quick": SaGESettings(frozen=True, encoder_layers=8, parser="auto", epochs=3, learning_rate=5e-4, feed_forward=256),
+    "quick": on_frozen_encoder(SaGESettings(parser="auto")),
     "full": SaGESettings(),
     "no-syntax": SaGESettings(syntax=False),
     "encoder-only": SaGESettings(transformer=False, syntax=False),
     "encoder-plus-syntax": SaGESettings(transformer=False),
-    "robust": SaGESettings(csr_sentences=1800),
+    "best": SaGESettings(prior_power=0.5, partner=True),
     "paper": SaGESettings(encoder="hfl/chinese-electra-base-discriminator", parser="ltp:LTP/small"),
 }
 

@@ -1,6 +1,7 @@
 """From a corpus and some settings to a trained `Detector`."""
 
 import logging
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import astuple, replace
@@ -20,7 +21,7 @@ from sagelib.hardware import TRAINING_ADVICE, Hardware, memory_advice
 from sagelib.metaphor import LABELS
 from sagelib.metaphor.corpus import with_trees
 from sagelib.metaphor.detector import Detector, Example
-from sagelib.metaphor.presets import SaGESettings
+from sagelib.metaphor.presets import SaGESettings, on_frozen_encoder
 from sagelib.metaphor.similes import NO_SIMILE, csr_sample
 from sagelib.metaphor.vocabulary import Vocabulary
 from sagelib.states import frozen_states
@@ -106,6 +107,7 @@ def _scheme_of(rows: pd.DataFrame, parser: Parser) -> str | None:
 
 def _fit(detector: Detector, rows: pd.DataFrame) -> Detector:
     settings, hardware = detector.settings, detector.hardware
+    partner = _partner(detector, rows) if settings.partner else None
     in_train = int((rows["split"] == "train").sum())  # these come first
     log.info("Training on %d sentences, with %d for dev, on %s.", in_train, len(rows) - in_train, hardware)
     log.info("Encoder: %s. Parser: %s.", settings.encoder, settings.parser if settings.syntax else "none")
@@ -126,4 +128,28 @@ def _fit(detector: Detector, rows: pd.DataFrame) -> Detector:
 
     pairs = list(zip(examples, labels, strict=True))[:in_train]
     detector.history = pd.DataFrame(fit(detector, pairs, loss_of, dev_score, settings, hardware))
+    _discount_prior(detector)
+    detector.partner = partner
     return detector
+
+
+def _partner(detector: Detector, rows: pd.DataFrame) -> Detector:
+    """Its random numbers are kept apart, so that each of the two is the model that it would have been alone."""
+    settings = on_frozen_encoder(detector.settings)
+    log.info("First its partner, on the frozen encoder.")
+    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+        encoder = Encoder(settings.encoder, settings.encoder_layers)
+        torch.manual_seed(settings.seed)
+        partner = _fit(Detector(settings, encoder, detector.vocabulary, detector.scheme, detector.hardware), rows)
+    if len(partner.history) < settings.epochs:
+        raise KeyboardInterrupt
+    return partner
+
+
+@torch.no_grad()
+def _discount_prior(detector: Detector) -> None:
+    """To divide a probability is to subtract from a logit, so this moves the bias of (8), for each class seen."""
+    total = sum(detector.trained_on.values())
+    for number, label in enumerate(LABELS):
+        if count := detector.trained_on[label]:
+            detector.sage.classify.bias[number] -= detector.settings.prior_power * math.log(count / total)

@@ -41,7 +41,7 @@ COMMANDS = {
     "evaluate": f"model {SOURCE} {DEVICE} --parser --encoder --output",
 }
 PRESETS = {
-    "metaphor": "quick full no-syntax encoder-only encoder-plus-syntax best paper",
+    "metaphor": "quick full no-syntax encoder-only encoder-plus-syntax best robust paper",
     "ner": "quick full paper",
 }
 

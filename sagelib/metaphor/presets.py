@@ -45,6 +45,7 @@ PRESETS = {
     "encoder-only": SaGESettings(transformer=False, syntax=False),
     "encoder-plus-syntax": SaGESettings(transformer=False),
     "best": SaGESettings(prior_power=0.5, partner=True),
+    "robust": SaGESettings(csr_sentences=1800),
     "paper": SaGESettings(encoder="hfl/chinese-electra-base-discriminator", parser="ltp:LTP/small"),
 }
 

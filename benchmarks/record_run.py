@@ -45,6 +45,8 @@ RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seed
     "ccl2018/encoder-plus-syntax": ("--preset encoder-plus-syntax", 3),
     "ccl2018/no-syntax": ("--preset no-syntax", 3),
     "ccl2018/full": ("--preset full", 3),
+    "ccl2018/robust": ("--preset robust", 3),
+    "ccl2018/best": ("--preset best", 1),
     "song-gaoseng-zhuan/quick": ("--preset quick", 2),
     "song-gaoseng-zhuan/full": ("--preset full", 2),
     "song-gaoseng-zhuan/no-rope": ("--preset quick --no-rope", 1),
@@ -130,6 +132,8 @@ def make(name: str, seed: int, file: Path) -> None:
     rows = part(TASK_OF[corpus], "corpus").read(corpus)
     if name == "ccl2018/full":
         facts |= {"other_trees": with_other_trees(model, select(rows, "test")), **on_other_text(model, ["test"])}
+    if name == "ccl2018/robust":
+        facts |= on_other_text(model, ["dev", "test"])
     record(task, model, rows, file, **facts)
     if not model.settings.frozen:
         STATES.clear()

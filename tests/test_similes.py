@@ -1,4 +1,5 @@
 import math
+import re
 
 import pandas as pd
 import pytest
@@ -77,10 +78,14 @@ def test_the_rates():
 @pytest.mark.full("ccl2018", "csr")
 def test_the_near_copies_of_ccl2018_test_sentences_are_never_taken():
     held_out = read("ccl2018:test")["text"]
-    starts = {text[:12] for text in held_out if len(text) >= 12}
+
+    def stretches(text):
+        return set(re.findall(r"(?=(\w{8}))", text))
+
+    seen = set().union(*map(stretches, held_out))
 
     def near_copies(held_out):
-        return [text for text in csr_sample(5900, held_out)["text"] if text[:12] in starts]
+        return [text for text in csr_sample(5900, held_out)["text"] if stretches(text) & seen]
 
     assert near_copies([])
     assert not near_copies(held_out)

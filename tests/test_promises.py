@@ -7,16 +7,26 @@ tiny ones that began with random weights, and the answers beside them are those 
 import argparse
 import inspect
 import json
+import shutil
+from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
+import torch
 
 import sagelib
 import workbook
 from sagelib.arguments import make_parser
 from sagelib.cli import main
+from sagelib.encoder import Sentences
+from sagelib.metaphor import corpus as metaphor_corpus
+from sagelib.metaphor.detector import Detector
+from sagelib.ner.entities import Entity, places
+from sagelib.ner.recogniser import Recogniser
 from sagelib.notes import Note, Notes
 from sagelib.syntax.edits import EditedTrees
+from sagelib.syntax.parsers import Parser
 
 FORMAT_1, FORMAT_2 = (Path(__file__).parent / f"format{version}" for version in (1, 2))
 MOVED = ["--encoder", FORMAT_1 / "metaphor" / "encoder"]
@@ -43,6 +53,93 @@ COMMANDS = {
 PRESETS = {
     "metaphor": "quick full no-syntax encoder-only encoder-plus-syntax best robust paper",
     "ner": "quick full paper",
+}
+
+# What the released notebooks, solutions and checks.py import, with its parameters. One that ends in = has a default.
+NAMES = {
+    "sagelib": "Tree(text,words,heads,relations,tags=,scheme=,edited=) hub parse(text,parser=) paths",
+    "sagelib.corpora": "labelled(corpus,column=) select(corpus,split) train_and_dev(corpus)",
+    "sagelib.encoder": "Encoder(name,layers=) Sentences(lengths,device)",
+    "sagelib.errors": "UserError",
+    "sagelib.export": "beside(own,new) own_columns(path,**layout) plain_records(table) write_table(table,path)",
+    "sagelib.hardware": "Hardware(device,precision)",
+    "sagelib.hub": "get(name)",
+    "sagelib.metaphor": "LABELS PROBABILITIES",
+    "sagelib.metaphor.corpus": "available() read(source,**layout) with_trees(corpus,parser=)",
+    "sagelib.metaphor.detector": "Detector(settings,encoder,vocabulary,scheme,hardware)",
+    "sagelib.metaphor.gains": """mean_f1(gold,answers) resampled_gains(gold,a,b,redraw_seeds=)
+        stored_probabilities(variant,ids,folder=)""",
+    "sagelib.metaphor.model": """GCNLayer(size) SaGE(width,vocabulary,settings) SemanticBranch(width,settings)
+        SyntaxBranch(vocabulary,settings) TransformerLayer(width,feed_forward,dropout)""",
+    "sagelib.metaphor.presets": "paper_variants(base) preset(name,**changes)",
+    "sagelib.metaphor.scores": "macro_f1(confusion) score(gold,predicted)",
+    "sagelib.metaphor.similes": "NO_SIMILE csr_sample(count,held_out)",
+    "sagelib.metaphor.slices": """beside_the_rest(rows,chosen) compare(rows,before)
+        in_slice(rows,confidence=,length=,text=,pattern=)""",
+    "sagelib.metaphor.train": """label_loss(logits,labels) load_or_train(corpus,settings,hardware=,runs=)
+        train(corpus,settings,hardware=)""",
+    "sagelib.metaphor.vocabulary": "Vocabulary(words,relations)",
+    "sagelib.ner": "corpus presets scores train",
+    "sagelib.ner.corpus": "SONG available() read(source,**layout)",
+    "sagelib.ner.entities": "Entity(start_idx,end_idx,type,entity) NESTINGS places(entities)",
+    "sagelib.ner.model": "GlobalPointer(width,types,size,rope) rotate(x) span_loss(scores,is_entity)",
+    "sagelib.ner.presets": "preset(name,**changes)",
+    "sagelib.ner.scores": "ERRORS outcomes(gold,predicted) score(gold,predicted)",
+    "sagelib.ner.tags": "from_tags(tokens,tags)",
+    "sagelib.ner.train": "load_or_train(corpus,settings,hardware=,runs=) train(corpus,settings,hardware=)",
+    "sagelib.notes": "Notes(path=)",
+    "sagelib.paths": "bundled(name)",
+    "sagelib.runs": "our_runs(corpus) paper_table(name) read_runs(folder)",
+    "sagelib.settings": "BERT",
+    "sagelib.syntax.controls": "CONTROLS control(graph,kind)",
+    "sagelib.syntax.edits": """EditedTrees(folder=) with_head(tree,word,head) with_relation(tree,word,relation)
+        with_root(tree,word)""",
+    "sagelib.syntax.graph": "to_graph(tree)",
+    "sagelib.syntax.parsers": "Parser(scheme,model)",
+    "sagelib.syntax.patterns": "PATTERNS",
+    "sagelib.syntax.search": "search(corpus,pattern)",
+    "sagelib.syntax.treebank": "read_treebank()",
+    "sagelib.training": """fit(model,examples,loss_of,dev_score,settings,hardware)
+        make_optimizer(weights,settings,steps)""",
+    "sagelib.views.architecture": "plot_architecture(ax=)",
+    "sagelib.views.concordance": "concordance(matches,limit=,unfolded=)",
+    "sagelib.views.drawings": "neighbourhood_marks(tree,word,layers)",
+    "sagelib.views.explanation": "show_explanation(model,tree,edited=)",
+    "sagelib.views.lesson": """announce(source,parser=,described=) examples(*texts) glossed(word) show_source(*things)
+        show_tree(tree,marks=) skip_if_missing()""",
+    "sagelib.views.plots": "plot_confusion(gold,predicted,title,ax=) plot_probabilities(predictions,title,ax=)",
+    "sagelib.views.spans": "plot_scores(text,types,scores) show_spans(text,gold,predicted=,gloss=)",
+    "sagelib.views.theme": "ACCENT COLOURS INK use_theme()",
+    "sagelib.views.trees": "plot_adjacency(graph,title,ax=) plot_hierarchy(graph,title,ax=,highlight=)",
+    "sagelib.views.widgets": """ErrorBrowser(model,rows,before=,notes=,edits=)
+        ModelExplorer(model,start=,corpus=,edits=) SpanExplorer(model,start,corpus=)
+        TreeEditor(start=,corpus=,parser=,edits=)""",
+}
+# The attributes that they use, by the thing that has them. `released_objects` makes one of each.
+ATTRIBUTES = {
+    "Detector": """caution() cpu encoder examples(corpus) forward(batch) hardware history
+        load(folder,hardware=,parser=,encoder=) parameters predict(sentences) requires_grad_ sage save(folder) settings
+        vocabulary""",
+    "Example": "tokens",
+    "SaGE": "classify.bias classify.weight forward(E,sentences,graphs) semantic syntax",
+    "SemanticBranch": "forward(E,sentences) project.bias project.weight transformer",
+    "TransformerLayer": "forward(E,sentences) qkv",
+    "SyntaxBranch": "forward(graphs) layers relations words",
+    "GCNLayer": "forward(x,e,source,target) linear.bias linear.weight",
+    "Encoder": "_packed(tokens,sentences) forward(ids) model tokenize(texts) tokenizer",
+    "Sentences": "attend(q,k,v,heads) pack(padded) pad(packed)",
+    "Vocabulary": "batch(graphs,device) of(trees,min_count) words",
+    "Graphs": "edge_type node_type source target",
+    "Graph": "arcs edges nodes",
+    "Edge": "relation source target upward",
+    "SaGESettings": "batch_size csr_sentences encoder epochs learning_rate min_count parser prior_power size",
+    "Hardware": "autocast() choose(device=,precision=) device",
+    "Recogniser": "history predict(texts,threshold=) scores(text) types unknown_share(texts)",
+    "Entity": "_asdict() _replace at(text,start,end,type) end_idx entity start_idx type",
+    "Place": "_asdict() depth nesting",
+    "Parser": "named(name) parse(texts,cache=)",
+    "EditedTrees": "apply(corpus)",
+    "Notes": "table()",
 }
 
 
@@ -81,6 +178,67 @@ def test_the_python_names():
     tree = sagelib.Tree("风", ["风"], [0], ["ROOT"])
     public = {"text", "words", "spans", "heads", "relations", "tags", "scheme", "edited", "to_networkx", "to_svg"}
     assert {name for name in dir(tree) if not name.startswith("_")} == public
+
+
+def assert_still_there(owner, entry):
+    """The name exists, and every call that worked still does: new parameters come last, and have defaults."""
+    name, _, listed = entry.partition("(")
+    thing = attrgetter(name)(owner)
+    if listed:
+        old = [parameter for parameter in listed.removesuffix(")").split(",") if parameter]
+        call = thing.__init__ if inspect.isclass(thing) and not issubclass(thing, tuple) else thing
+        now = [
+            {p.VAR_POSITIONAL: "*", p.VAR_KEYWORD: "**"}.get(p.kind, "") + p.name + "=" * (p.default is not p.empty)
+            for p in inspect.signature(call).parameters.values()
+            if p.name != "self"
+        ]
+        assert now[: len(old)] == old, name
+        assert all(parameter.endswith("=") for parameter in now[len(old) :]), name
+
+
+@pytest.mark.parametrize("module", NAMES)
+def test_what_the_notebooks_import(module):
+    entries = NAMES[module].split()
+    imported = __import__(module, fromlist=[entry.partition("(")[0] for entry in entries])
+    for entry in entries:
+        assert_still_there(imported, entry)
+
+
+def released_objects(saved):
+    model, entity, cpu = Detector.load(saved), Entity(0, 0, "LOC", "齊"), torch.device("cpu")
+    (example,) = model.examples(metaphor_corpus.read("sample")[:1])
+    recogniser = Recogniser.load(FORMAT_1 / "ner", encoder=str(MOVED[1]))
+    things = [model, model.encoder, model.vocabulary, model.settings, model.hardware, *model.sage.modules()]
+    things += [example, example.graph, example.graph.edges[0], model.vocabulary.batch([example.graph], cpu)]
+    things += [recogniser, entity, places([entity])[entity], Sentences([1], cpu), Parser.named("spacy")]
+    return {type(thing).__name__: thing for thing in [*things, EditedTrees(), Notes()]}
+
+
+def test_the_attributes_that_the_notebooks_use(saved):
+    objects = released_objects(saved)
+    for name, entries in ATTRIBUTES.items():
+        for entry in entries.split():
+            assert_still_there(objects[name], entry)
+
+
+@pytest.mark.parametrize(
+    ("task", "source", "changes"),
+    [
+        ("metaphor", "metaphor.conllu", {"parser": "spacy", "feed_forward": 2}),
+        ("ner", "ner.jsonl", {"lstm": 2, "min_steps": 0}),
+    ],
+)
+def test_a_run_that_was_cached_is_still_found(task, source, changes, tmp_path, monkeypatch):
+    monkeypatch.setenv("SAGELIB_MODELS", str(FORMAT_1 / "metaphor"))
+    monkeypatch.chdir(tmp_path)
+    runs = shutil.copytree(FORMAT_2 / "runs", tmp_path / "runs")
+    corpus, presets, train = (import_module(f"sagelib.{task}.{name}") for name in ("corpus", "presets", "train"))
+    model = train.load_or_train(
+        corpus.read(runs / source), presets.preset("quick", encoder="encoder", size=2, **changes)
+    )
+    (card,) = runs.glob(f"{task}-*/model.json")
+    assert card.read_bytes() == (FORMAT_2 / card.relative_to(tmp_path)).read_bytes()
+    assert model.history.to_dict("records") == json.loads(card.read_bytes())["history"]
 
 
 @pytest.mark.parametrize(

@@ -14,10 +14,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from try_ideas import FOLDER
 
-from sagelib.files import write_text
 from sagelib.metaphor import LABELS
 from sagelib.metaphor.corpus import read
 from sagelib.metaphor.gains import mean_f1, resampled_gains
+from sagelib.storage.files import write_text
 
 POWERS = (0.25, 0.5, 1)
 

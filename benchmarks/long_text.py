@@ -13,9 +13,9 @@ from pathlib import Path
 import pandas as pd
 from record_run import measure
 
-from sagelib.files import write_json
 from sagelib.ner.corpus import read
 from sagelib.ner.entities import Entity
+from sagelib.storage.files import write_json
 
 
 def as_chapter(rows: pd.DataFrame) -> dict[str, object]:

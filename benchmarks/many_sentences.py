@@ -12,8 +12,8 @@ from pathlib import Path
 
 from record_run import measure
 
-from sagelib.files import write_text
 from sagelib.metaphor.corpus import read
+from sagelib.storage.files import write_text
 
 if __name__ == "__main__":
     model, fewer = str(Path(sys.argv[1]).resolve()), int(sys.argv[2]) if sys.argv[2:] else 5500

@@ -22,17 +22,17 @@ import pandas as pd
 from torch import Tensor
 
 from sagelib import cli, paths
-from sagelib.comparison import record
+from sagelib.cli.comparison import record
+from sagelib.cli.tasks import part, task_named
 from sagelib.corpora import select
 from sagelib.encoder import Encoder
-from sagelib.files import digest
 from sagelib.hardware import Hardware
 from sagelib.metaphor import PROBABILITIES
 from sagelib.metaphor.corpus import read
 from sagelib.metaphor.scores import score
 from sagelib.metaphor.similes import simile_rates
+from sagelib.storage.files import digest
 from sagelib.syntax.controls import CONTROLS
-from sagelib.task import part
 
 TASK_OF = {"ccl2018": "metaphor", "song-gaoseng-zhuan": "ner", "c-clue": "ner"}
 TIMED_SEEDS = 3
@@ -119,7 +119,7 @@ def on_other_text(model: Any, splits: list[str]) -> dict[str, object]:
 
 def make(name: str, seed: int, file: Path) -> None:
     corpus, variant = name.split("/")
-    task = part(TASK_OF[corpus], "task").TASK
+    task = task_named(TASK_OF[corpus])
     command = ["train", TASK_OF[corpus], corpus, *RUNS[name][0].split(), "--seed", str(seed), "--out"]
     facts: dict[str, object] = {"command": " ".join(["sagelib", *command, "model"])}
     timed = variant in part(TASK_OF[corpus], "presets").PRESETS and seed < TIMED_SEEDS

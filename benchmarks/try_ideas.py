@@ -20,15 +20,16 @@ from torch import Tensor, nn
 from verb_surprise import surprises
 
 from sagelib import paths
-from sagelib.encoder import Encoder, Sentences
-from sagelib.files import write_text
+from sagelib.encoder import Encoder
+from sagelib.encoder.attention import FastSentences
+from sagelib.encoder.states import batches_by_length, frozen_states
 from sagelib.hardware import Hardware
 from sagelib.metaphor import LABELS, PROBABILITIES
 from sagelib.metaphor.corpus import read, with_trees
 from sagelib.metaphor.model import SaGE
 from sagelib.metaphor.presets import SaGESettings, preset
 from sagelib.metaphor.vocabulary import Graphs, Vocabulary
-from sagelib.states import batches_by_length, frozen_states
+from sagelib.storage.files import write_text
 from sagelib.syntax.graph import to_graph
 from sagelib.syntax.tree import Tree
 from sagelib.training import fit
@@ -56,7 +57,7 @@ class Candidate(SaGE):
     def logits(self, rows: Sequence[int]) -> Tensor:
         device, tokens = self.hardware.device, [self.tokens[row] for row in rows]
         E = torch.cat([self.states[row] for row in rows]).to(device) if self.states else self.encoder(tokens)
-        sentences = Sentences(list(map(len, tokens)), device)
+        sentences = FastSentences(list(map(len, tokens)), device)
         graphs = self.vocabulary.batch([to_graph(self.trees[row]) for row in rows], device)
         assert self.semantic.transformer
         H = self.semantic.transformer(E, sentences)

@@ -9,9 +9,9 @@ import transformers
 
 from sagelib import hub
 from sagelib.encoder import Encoder
+from sagelib.encoder.states import batches_by_length
 from sagelib.hardware import Hardware
 from sagelib.settings import BERT
-from sagelib.states import batches_by_length
 from sagelib.syntax.tree import Tree
 
 ARGUMENTS = ("nsubj", "dobj")

@@ -6,15 +6,16 @@ import io
 import json
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from sagelib.errors import UserError, located
-from sagelib.files import write_bytes
-from sagelib.layout import Layout, unused
-from sagelib.records import as_saved
+from sagelib.formats.layout import Cells, Layout, unused
+from sagelib.formats.records import SourceFile
+from sagelib.storage.files import write_bytes
 
 SPREADSHEETS = (".xlsx", ".csv")
 MAX_ROWS, MAX_CELL = 1_048_575, 32_767  # Excel's own limits, less the header row
@@ -22,13 +23,17 @@ MAX_ROWS, MAX_CELL = 1_048_575, 32_767  # Excel's own limits, less the header ro
 
 def own_columns(path: str | os.PathLike[str], **layout: str | None) -> pd.DataFrame:
     """A file under its own headers, with its cells as they were typed. Its rows are numbered as `read` numbers them."""
-    rows = []
     with located(path):
-        for _, cells in as_saved(Path(path).expanduser(), Layout(**layout)):
-            row: dict[str, Any] = {}
-            for name, value in cells:
-                row[unused(name, row)] = value
-            rows.append(row)
+        return as_typed(cells for _, cells in SourceFile(Path(path).expanduser(), Layout(**layout)).rows())
+
+
+def as_typed(typed: Iterable[Cells]) -> pd.DataFrame:
+    rows = []
+    for cells in typed:
+        row: dict[str, Any] = {}
+        for name, value in cells:
+            row[unused(name, row)] = value
+        rows.append(row)
     return pd.DataFrame(rows, dtype=object)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from sagelib.errors import UserError
-from sagelib.files import locked, read_text, write_json
+from sagelib.storage.files import locked, read_text, write_json
 
 FORMAT_VERSION = 1
 

@@ -10,8 +10,9 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
+from sagelib.encoder.allocator import keep_freed_memory
 from sagelib.errors import UserError
-from sagelib.hardware import Hardware, keep_freed_memory
+from sagelib.hardware import Hardware
 from sagelib.progress import progress
 from sagelib.settings import Settings
 

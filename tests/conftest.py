@@ -18,10 +18,10 @@ import pytest
 import tiny
 
 from sagelib import paths
+from sagelib.cli.resources import RESOURCES
 from sagelib.metaphor.corpus import read
 from sagelib.metaphor.presets import preset
 from sagelib.metaphor.train import train
-from sagelib.resources import RESOURCES
 from sagelib.settings import BERT
 
 matplotlib.use("agg")

@@ -5,7 +5,7 @@ from itertools import pairwise
 from hypothesis import strategies as st
 
 from sagelib import Tree
-from sagelib.text import is_blank
+from sagelib.formats.text import is_blank
 
 AWKWARD = [
     *"寒风啃着耳朵。！ \t\n\r\u3000\u200b\ufeff\u2028\x00\x85<>&\"'#=_$a1𠮷한\u0301\ue000\ufffd",

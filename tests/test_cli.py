@@ -9,8 +9,7 @@ import pytest
 import torch
 from sklearn.metrics import f1_score
 
-from sagelib import doctor
-from sagelib.cli import main
+from sagelib.cli import doctor, main
 from sagelib.metaphor import LABELS
 from sagelib.metaphor.detector import Detector
 

@@ -4,8 +4,8 @@ import pytest
 
 from sagelib.corpora import train_and_dev
 from sagelib.errors import UserError
-from sagelib.files import read_text
 from sagelib.metaphor.corpus import read, with_trees
+from sagelib.storage.files import read_text
 
 INPUTS = Path(__file__).parent / "inputs" / "metaphor"
 CLEAN = [

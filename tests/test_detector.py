@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import tiny
 
-from sagelib import parse, saving
+from sagelib import parse
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware
 from sagelib.metaphor import PROBABILITIES
@@ -17,6 +17,7 @@ from sagelib.metaphor.detector import Detector
 from sagelib.metaphor.presets import preset
 from sagelib.metaphor.scores import score
 from sagelib.metaphor.train import train
+from sagelib.storage import saving
 
 WIND = "寒风啃着他的耳朵。"
 

@@ -9,13 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from sagelib import downloads, hub, resources
-from sagelib.downloads import Corpus
+from sagelib import hub
+from sagelib.cli import resources
+from sagelib.corpora.corpus import Corpus
 from sagelib.errors import UserError
+from sagelib.storage import downloads
 from sagelib.syntax import spacy_parser
 
 CONTENT = "寒风啃着他的耳朵\r\n".encode()
-TOY = Corpus("toy", "owner/toy", "abc", "its authors", "no commercial use")
+TOY = Corpus("toy", "owner/toy", "abc", "its authors", "no commercial use", "nothing")
 vars(TOY)["files"] = {"a/b.txt": hashlib.sha256(CONTENT).hexdigest()}
 
 
@@ -66,7 +68,7 @@ def test_a_silent_server_is_given_up_on(tmp_path, monkeypatch):
 
 def test_one_failure_does_not_stop_the_rest_and_terms_are_shown(mirror, monkeypatch, caplog):
     caplog.set_level(logging.INFO, "sagelib")
-    monkeypatch.setitem(resources.RESOURCES, "toy", resources._corpus(TOY, "nothing"))
+    monkeypatch.setitem(resources.RESOURCES, "toy", resources._corpus(TOY))
     assert not resources.fetch(["ccl2018", "toy"])
     assert TOY.is_present()
     assert "NOT HERE" in caplog.text

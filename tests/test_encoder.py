@@ -4,11 +4,14 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from sagelib import paths
-from sagelib.encoder import PACKED_ARCHITECTURES, Encoder, Sentences, ThriftyDropout
+from sagelib.encoder import Encoder, Sentences
+from sagelib.encoder.attention import FastSentences
+from sagelib.encoder.dropout import ThriftyDropout
+from sagelib.encoder.packing import PACKED_ARCHITECTURES
+from sagelib.encoder.states import BATCH_TOKENS, batches_by_length, frozen_states
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware
 from sagelib.settings import BERT
-from sagelib.states import BATCH_TOKENS, batches_by_length, frozen_states
 
 TEXTS = ["寒风啃着他的耳朵。", "好", "从山顶望下去，公路上的汽车像一队背着硬壳的甲虫 ok 𠮷"]
 CPU = Hardware.choose("cpu", "fp32")
@@ -34,11 +37,16 @@ def test_a_packed_batch_equals_a_padded_one_and_each_sentence_alone(encoder):
     assert (ours - theirs).norm() < 1e-4 * theirs.norm()
 
 
-def test_attention_is_the_same_a_gpus_way():
-    sentences, (q, k, v) = Sentences([3, 1, 5], CPU.device), torch.randn(3, 9, 8)
-    one_by_one = sentences.attend(q, k, v, heads=2)
-    sentences.on_gpu = True
-    torch.testing.assert_close(sentences.attend(q, k, v, heads=2), one_by_one)
+@pytest.mark.parametrize("heads", [1, 2])
+@pytest.mark.parametrize("on_gpu", [False, True])
+def test_each_fast_attention_equals_the_plain_one(on_gpu, heads):
+    torch.manual_seed(0)
+    plain, fast, qkv = Sentences([3, 1, 5], CPU.device), FastSentences([3, 1, 5], CPU.device), torch.randn(3, 9, 8)
+    fast.on_gpu = on_gpu
+    torch.testing.assert_close(fast.attend(*qkv, heads), plain.attend(*qkv, heads))
+    results = [sentences.attend(*qkv.requires_grad_(), heads) for sentences in (fast, plain)]
+    torch.testing.assert_close(*results)
+    torch.testing.assert_close(*(torch.autograd.grad(result.square().sum(), qkv) for result in results))
 
 
 def test_the_lowest_layers_give_the_whole_encoders_inner_states():
@@ -87,12 +95,6 @@ def test_frozen_states_are_computed_once_for_each_encoder_and_text(tmp_path):
     torch.testing.assert_close(torch.cat(frozen_states(encoder, ids, CPU)), expected, atol=1e-5, rtol=0)
     for other in (Encoder(BERT, layers=1), Encoder(str(tiny.encoder(tmp_path, seed=1)))):
         assert not torch.allclose(torch.cat(frozen_states(other, ids, CPU)), expected, atol=0.01)
-
-
-def test_attention_is_the_same_when_its_gradients_are_wanted():
-    sentences, qkv = Sentences([3, 1, 5], CPU.device), torch.randn(3, 9, 8)
-    fused = sentences.attend(*qkv, heads=2)
-    torch.testing.assert_close(sentences.attend(*qkv.requires_grad_(), heads=2), fused)
 
 
 @pytest.mark.parametrize("p", [0.1, 0.5])

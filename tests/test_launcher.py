@@ -12,7 +12,7 @@ import pytest
 
 import workbook
 from sagelib import paths
-from sagelib.notebooks import copy_notebooks
+from sagelib.cli.notebooks import copy_notebooks
 
 
 @pytest.fixture

@@ -19,13 +19,13 @@ import torch
 
 from sagelib import paths
 from sagelib.encoder import Encoder
+from sagelib.encoder.states import frozen_states
 from sagelib.errors import UserError
 from sagelib.export import write_table
 from sagelib.hardware import Hardware
 from sagelib.metaphor.detector import Detector
 from sagelib.notes import Note, Notes
 from sagelib.settings import BERT
-from sagelib.states import frozen_states
 from sagelib.syntax import parse_cache
 from sagelib.syntax.edits import EditedTrees, with_root
 from sagelib.syntax.parsers import Parser, parse
@@ -47,7 +47,7 @@ def in_a_child(work):
 
 
 @posix
-@pytest.mark.parametrize("moment", ["sagelib.saving.write_json", "pathlib.Path.rename", "pathlib.Path.replace"])
+@pytest.mark.parametrize("moment", ["sagelib.storage.saving.write_json", "pathlib.Path.rename", "pathlib.Path.replace"])
 def test_a_kill_during_a_save_leaves_the_old_model(saved, tmp_path, moment):
     """Once the weights are written; before the old folder is moved aside; and before the new one takes its place."""
     folder, replace = shutil.copytree(saved, tmp_path / "model"), Path.replace

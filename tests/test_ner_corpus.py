@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from sagelib.corpora import select, train_and_dev
 from sagelib.errors import UserError
-from sagelib.ner import formats, tei
+from sagelib.formats import tei
+from sagelib.ner import formats
 from sagelib.ner.corpus import read
 from sagelib.ner.entities import Entity, places
 
@@ -131,9 +132,9 @@ def test_tei_keeps_corrections_and_nesting_and_never_cuts_an_entity():
     公<roleName>禪師</roleName></persName>曰：「<choice><sic>未</sic><corr>來</corr></choice>！」<note>注。</note><name>梵</name><date>二。年</date>也
     </p><linkGrp><p>無</p></linkGrp></div>"""
     assert list(tei.sentences(ElementTree.fromstring(document))) == [
-        ("趙都", [(0, 0, "LOC", "趙"), (0, 1, "LOC", "趙都")]),
-        ("〓公禪師曰：「來！」", [(0, 3, "PER", "〓公禪師"), (2, 3, "TITLE", "禪師")]),
-        ("梵二。年也", [(1, 3, "TIME", "二。年")]),
+        ("趙都", [(0, 0, "LOC"), (0, 1, "LOC")]),
+        ("〓公禪師曰：「來！」", [(0, 3, "PER"), (2, 3, "TITLE")]),
+        ("梵二。年也", [(1, 3, "TIME")]),
     ]
 
 

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sagelib.encoder import Sentences
-from sagelib.ner.model import BiLSTM, GlobalPointer, span_loss
-from sagelib.ner.windows import windows
+from sagelib.pointer.lstm import BiLSTM
+from sagelib.pointer.model import GlobalPointer, span_loss
+from sagelib.pointer.windows import windows
 
 LENGTHS = [3, 1, 5]
 CHARACTERS = Sentences(LENGTHS, torch.device("cpu"))

@@ -17,8 +17,8 @@ import torch
 
 import sagelib
 import workbook
-from sagelib.arguments import make_parser
 from sagelib.cli import main
+from sagelib.cli.arguments import make_parser
 from sagelib.encoder import Sentences
 from sagelib.metaphor import corpus as metaphor_corpus
 from sagelib.metaphor.detector import Detector

@@ -11,12 +11,12 @@ from sagelib.encoder import Encoder
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware
 from sagelib.metaphor.detector import Detector
-from sagelib.ner.characters import CharacterTokenizer
 from sagelib.ner.corpus import read
 from sagelib.ner.entities import Entity
 from sagelib.ner.presets import preset
 from sagelib.ner.recogniser import AT_ONCE, Recogniser
 from sagelib.ner.train import load_or_train, train
+from sagelib.pointer.characters import CharacterTokenizer
 from sagelib.settings import BERT
 
 CPU = Hardware.choose("cpu", "fp32")

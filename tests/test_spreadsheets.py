@@ -4,6 +4,7 @@ import csv
 import datetime
 import json
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -11,7 +12,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sagelib import files
 from sagelib.cli import main
 from sagelib.errors import UserError
 from sagelib.export import beside, own_columns, write_table
@@ -23,6 +23,7 @@ from sagelib.metaphor.train import train
 from sagelib.ner import corpus as ner
 from sagelib.ner import presets as ner_presets
 from sagelib.ner import train as ner_train
+from sagelib.storage import files
 
 WIND, RIVER, FATHER = "寒风啃着他的耳朵。", "时间是一条不回头的河。", "他长得像他的父亲。"
 
@@ -209,3 +210,16 @@ def test_a_long_file_is_predicted_in_parts_to_the_same_answers(saved, sample, mo
     monkeypatch.setattr(model, "probabilities", lambda _: pytest.fail("work began before the refusal"))
     with pytest.raises(UserError, match="limit is 510"):
         model.predict([*sample["text"][:50], "长" * 511])
+
+
+@pytest.mark.parametrize("task", ["metaphor", "ner"])
+def test_a_source_is_read_once_and_exported_as_it_was_typed(task, tmp_path, monkeypatch):
+    stored, source, reads = Path(__file__).parent / "format1", tmp_path / "mine.jsonl", []
+    entities = '[{"start_idx": "0", "end_idx": 1.0, "type": "PER"}]'
+    source.write_text(f'{{"句子": "今天真冷。", "entities": {entities}}}', "utf-8")
+    read_bytes = Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: reads.append(path) or read_bytes(path))
+    flags = ["--encoder", stored / "metaphor" / "encoder"] if task == "ner" else []
+    assert main(list(map(str, ["predict", stored / task, source, "--output", tmp_path / "out.csv", *flags]))) == 0
+    assert reads.count(source) == 1
+    assert list(own_columns(tmp_path / "out.csv").loc[0, ["句子", "entities"]]) == ["今天真冷。", entities]

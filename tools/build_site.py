@@ -18,7 +18,7 @@ from nbconvert import HTMLExporter
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from pygments.formatters import HtmlFormatter
 
-from sagelib.files import write_text
+from sagelib.storage.files import write_text
 from tools.run_notebooks import LESSONS, ROOT, for_commit, run
 
 PAGE = """<!DOCTYPE html>

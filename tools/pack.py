@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 from sagelib import hub
-from sagelib.downloads import CORPORA
-from sagelib.files import atomic
+from sagelib.corpora.public import CORPORA
 from sagelib.settings import BERT
+from sagelib.storage.files import atomic
 from sagelib.syntax import ltp_parser, spacy_parser
 
 ROOT = Path(__file__).resolve().parents[1]

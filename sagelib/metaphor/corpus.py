@@ -1,21 +1,19 @@
 """Metaphor corpora as DataFrames: `text` and `label`, with `id`, `split`, `tree` and others where a source has them."""
 
 import os
-import zipfile
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from sagelib import paths
-from sagelib.corpora import SPLITS, checked_split, one_of, read_source
-from sagelib.downloads import CCL_FOLDER, CORPORA
+from sagelib.corpora.public import CORPORA
+from sagelib.corpora.sources import Reader
+from sagelib.corpora.splits import checked_split
 from sagelib.errors import UserError, located
-from sagelib.layout import AS_HEADED, Layout
-from sagelib.records import read_records
+from sagelib.formats.layout import Layout, one_of
+from sagelib.formats.records import Records, SourceFile
+from sagelib.formats.text import check_text
 from sagelib.syntax.parsers import Parser
 from sagelib.syntax.tree import Tree
-from sagelib.text import check_text
 
 SPELLINGS = {
     "literal": ("literal", "0", "3", "非隐喻", "非隱喻"),  # CCL's files say 0, and its README says 3
@@ -25,11 +23,16 @@ SPELLINGS = {
 
 
 def read(source: str | os.PathLike[str], **layout: str | None) -> pd.DataFrame:
-    """A file, a corpus by name (`sample`, `ccl2018`, `csr`), or one split of a corpus (`ccl2018:test`).
+    """Read sentences and their labels.
 
-    `text_column`, `label_column` and `sheet` say where to look in a file whose headers do not settle it.
+    Args:
+        source: a file, a corpus by name (`sample`, `ccl2018`, `csr`), or one split of a corpus (`ccl2018:test`).
+        layout: `text_column`, `label_column` and `sheet` say where to look in a file whose headers do not settle it.
+
+    Returns:
+        A row for each sentence, with `text`, `label` (None where there is none) and the source's other columns.
     """
-    return read_source(source, {"sample": _sample, "ccl2018": _ccl2018, "csr": _csr}, _read_file, Layout(**layout))
+    return READER.read(source, Layout(**layout)).corpus
 
 
 def available() -> str:
@@ -50,14 +53,11 @@ def with_trees(corpus: pd.DataFrame, parser: str = "auto") -> pd.DataFrame:
     return corpus.assign(tree=trees)
 
 
-def _read_file(path: Path, layout: Layout = AS_HEADED) -> pd.DataFrame:
+def _to_corpus(records: Records) -> pd.DataFrame:
     rows = []
-    with located(path):
-        for place, record in read_records(path, layout):
-            with located(place):
-                rows.append(_checked(record))
-        if not rows:
-            raise UserError("holds no sentences")
+    for place, record in records:
+        with located(place):
+            rows.append(_checked(record))
     return pd.DataFrame(rows, dtype=object)
 
 
@@ -72,26 +72,4 @@ def _checked(record: dict[str, Any]) -> dict[str, Any]:
     return row
 
 
-def _sample() -> pd.DataFrame:
-    return _read_file(paths.bundled("data") / "sample" / "metaphor.jsonl")
-
-
-def _ccl2018() -> pd.DataFrame:
-    folder = CORPORA["ccl2018"].checked_folder() / CCL_FOLDER
-    files = {"train": "train.xml", "test": "test_with_label.csv"}
-    return pd.concat(
-        [_read_file(folder / name).assign(split=split) for split, name in files.items()], ignore_index=True
-    )
-
-
-def _csr() -> pd.DataFrame:
-    """A simile is a noun metaphor. The rest may be literal or hold a verb metaphor, so they have no label."""
-    rows = []
-    with zipfile.ZipFile(CORPORA["csr"].checked_folder() / "Chinese-Simile-Recognition-Dataset.zip") as archive:
-        for split in SPLITS:
-            content = archive.read(f"Chinese-Simile-Recognition-Dataset-{split.title()}.tsv").decode("utf-8")
-            for block in content.strip().split("\r\n\r\n"):
-                kind, *tokens = block.split("\r\n")
-                text = "".join(token.rpartition("\t")[0] for token in tokens)
-                rows.append({"text": text, "label": "noun" if kind == "simile" else None, "split": split})
-    return pd.DataFrame(rows, dtype=object)
+READER = Reader("metaphor", SourceFile.records, _to_corpus)

@@ -12,22 +12,24 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from sagelib import saving
-from sagelib.encoder import Encoder, Sentences
+from sagelib.encoder import Encoder
+from sagelib.encoder.allocator import keep_freed_memory
+from sagelib.encoder.attention import FastSentences
+from sagelib.encoder.states import batches_by_length
 from sagelib.errors import UserError
-from sagelib.hardware import Hardware, keep_freed_memory, memory_advice
+from sagelib.formats.text import check_text
+from sagelib.hardware import Hardware, memory_advice
 from sagelib.metaphor import LABELS, PROBABILITIES
 from sagelib.metaphor.corpus import with_trees
 from sagelib.metaphor.model import SaGE
 from sagelib.metaphor.presets import SaGESettings
 from sagelib.metaphor.vocabulary import Vocabulary
 from sagelib.progress import progress
-from sagelib.states import batches_by_length
+from sagelib.storage import saving
 from sagelib.syntax.controls import control
 from sagelib.syntax.graph import Graph, to_graph
 from sagelib.syntax.parsers import Parser
 from sagelib.syntax.tree import Tree
-from sagelib.text import check_text
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +65,7 @@ class Detector(nn.Module):
         else:
             E = self.encoder([example.tokens for example in batch])  # (1) [tokens, width]
         graphs = [example.graph for example in batch if example.graph]
-        sentences = Sentences([len(example.tokens) for example in batch], device)
+        sentences = FastSentences([len(example.tokens) for example in batch], device)
         return self.sage(E, sentences, self.vocabulary.batch(graphs, device) if graphs else None)
 
     def examples(self, corpus: pd.DataFrame) -> list[Example]:

@@ -9,11 +9,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from sagelib.encoder import Sentences
+from sagelib.encoder.attention import FastSentences
+from sagelib.encoder.states import batches_by_length
 from sagelib.errors import UserError
 from sagelib.metaphor import LABELS
 from sagelib.metaphor.detector import Detector
-from sagelib.states import batches_by_length
 from sagelib.syntax.graph import Graph, to_graph
 from sagelib.syntax.tree import Tree
 
@@ -101,7 +101,7 @@ class Explainer:
 @torch.no_grad()
 def semantic_terms(model: Detector, ids: list[list[int]]) -> Tensor:
     """What the semantic branch adds to each logit, [sentences, 3]. In fp32, so that small effects are not rounding."""
-    sentences = Sentences([len(tokens) for tokens in ids], model.hardware.device)
+    sentences = FastSentences([len(tokens) for tokens in ids], model.hardware.device)
     x_sem = model.sage.semantic(model.encoder(ids), sentences)
     return (x_sem @ model.sage.classify.weight[:, : model.settings.size].T).cpu()
 

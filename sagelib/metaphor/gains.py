@@ -9,8 +9,9 @@ import pandas as pd
 
 from sagelib import paths
 from sagelib.errors import UserError
+from sagelib.intervals import RESAMPLES
 from sagelib.metaphor import LABELS, PROBABILITIES
-from sagelib.metaphor.scores import RESAMPLES, macro_f1
+from sagelib.metaphor.scores import macro_f1
 
 
 def stored_probabilities(variant: str, ids: Iterable[str], folder: str | os.PathLike[str] | None = None) -> np.ndarray:

@@ -5,14 +5,12 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy import stats
 from sklearn import metrics
 
+from sagelib.intervals import bootstrap_interval
 from sagelib.metaphor import LABELS
 
 log = logging.getLogger(__name__)
-
-RESAMPLES = 2000
 
 
 def score(gold: Iterable[str], predicted: Iterable[str]) -> dict[str, Any]:
@@ -44,13 +42,7 @@ def macro_f1(confusion: np.ndarray) -> float:
 
 
 def macro_f1_interval(confusion: np.ndarray) -> list[float]:
-    """A 95% percentile bootstrap over sentences. It shows the luck of the test set, and not that of the seed."""
-    if np.count_nonzero(confusion) == 1:  # every resample is the same
-        return [macro_f1(confusion)] * 2
     cells = np.repeat(np.arange(confusion.size), confusion.ravel())  # each sentence, as the cell that it fell in
-
-    def statistic(resample: np.ndarray) -> float:
-        return macro_f1(np.bincount(resample, minlength=confusion.size).reshape(confusion.shape))
-
-    result = stats.bootstrap((cells,), statistic, n_resamples=RESAMPLES, batch=100, method="percentile", rng=0)
-    return [float(end) for end in result.confidence_interval]
+    return bootstrap_interval(
+        cells, lambda drawn: macro_f1(np.bincount(drawn, minlength=confusion.size).reshape(confusion.shape))
+    )

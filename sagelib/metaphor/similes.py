@@ -6,8 +6,8 @@ import pandas as pd
 
 from sagelib.corpora import select
 from sagelib.errors import UserError
-from sagelib.files import digest
 from sagelib.metaphor.corpus import read
+from sagelib.storage.files import digest
 
 NO_SIMILE = "no simile"  # literal or verb: csr does not say which
 SHARED_RUN = 8  # characters in a row, punctuation apart, that make one sentence a near copy of another

@@ -12,11 +12,11 @@ import torch
 from sklearn.metrics import f1_score
 from torch import Tensor
 
-from sagelib import hub, saving
+from sagelib import hub
 from sagelib.corpora import labelled, select, train_and_dev, training_rows
 from sagelib.encoder import Encoder
+from sagelib.encoder.states import frozen_states
 from sagelib.errors import UserError
-from sagelib.files import digest
 from sagelib.hardware import TRAINING_ADVICE, Hardware, memory_advice
 from sagelib.metaphor import LABELS
 from sagelib.metaphor.corpus import with_trees
@@ -24,7 +24,8 @@ from sagelib.metaphor.detector import Detector, Example
 from sagelib.metaphor.presets import SaGESettings, on_frozen_encoder
 from sagelib.metaphor.similes import NO_SIMILE, csr_sample
 from sagelib.metaphor.vocabulary import Vocabulary
-from sagelib.states import frozen_states
+from sagelib.storage import saving
+from sagelib.storage.files import digest
 from sagelib.syntax.parsers import BACKENDS, Parser
 from sagelib.training import fit
 

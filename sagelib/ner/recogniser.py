@@ -10,19 +10,19 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from sagelib import saving
 from sagelib.encoder import Encoder, Sentences
+from sagelib.encoder.states import batches_by_length
 from sagelib.errors import UserError
+from sagelib.formats.text import check_text
 from sagelib.hardware import Hardware, memory_advice
-from sagelib.ner.characters import CharacterTokenizer
 from sagelib.ner.entities import Entity
 from sagelib.ner.formats import MAX_CHARACTERS
 from sagelib.ner.model import SpanScorer
 from sagelib.ner.presets import PointerSettings
-from sagelib.ner.windows import Window, windows
+from sagelib.pointer.characters import CharacterTokenizer
+from sagelib.pointer.windows import Window, windows
 from sagelib.progress import progress
-from sagelib.states import batches_by_length
-from sagelib.text import check_text
+from sagelib.storage import saving
 
 AT_ONCE = 256  # windows that are tokenised and sorted by length together
 

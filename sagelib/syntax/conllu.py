@@ -10,7 +10,7 @@ from pathlib import Path
 import conllu
 
 from sagelib.errors import UserError, located
-from sagelib.files import read_text
+from sagelib.storage.files import read_text
 from sagelib.syntax.tree import Tree
 
 UNIVERSAL_TAGS = {

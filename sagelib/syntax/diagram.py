@@ -1,28 +1,26 @@
 """The arc diagram: a tree in, a self-contained SVG out."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from sagelib.syntax import svg
-from sagelib.syntax.graph import Edge, to_graph
-from sagelib.syntax.svg import FAINT, INK, LINE, MARGIN, WORD_SIZE, Marks, text_width
-
-if TYPE_CHECKING:
-    from sagelib.syntax.tree import Tree
+from sagelib.syntax.svg import FAINT, INK, LINE, MARGIN, WORD_SIZE, Drawable, Marks, text_width
 
 LEVEL_HEIGHT, LINE_HEIGHT = 24, 17  # pixels
 FOOT = 9  # an arc leaves its head this far from the middle, clear of the arrow that arrives there
 
 
-def arc_diagram(tree: Tree, glosses: Mapping[str, str] | None = None, marks: Marks | None = None) -> str:
+class Arc(NamedTuple):
+    source: int  # the head
+    target: int
+
+
+def arc_diagram(tree: Drawable, glosses: Mapping[str, str] | None = None, marks: Marks | None = None) -> str:
     """Words on a line with their tags and glosses below, and above them an arrow from each head to its dependent."""
-    graph = to_graph(tree)
-    words = ["Root", *graph.nodes[1:]]
-    rows = [["" if tag == "_" else tag for tag in ("_", *tree.tags)], [(glosses or {}).get(w, "") for w in graph.nodes]]
-    rows = [row for row in rows if any(row)]
+    words = ["Root", *tree.words]
+    rows = [["" if tag == "_" else tag for tag in tree.tags], [(glosses or {}).get(word, "") for word in tree.words]]
+    rows = [["", *row] for row in rows if any(row)]
     widths = [
         max([text_width(word, WORD_SIZE), *map(text_width, small)]) + 18
         for word, *small in zip(words, *rows, strict=True)
@@ -30,7 +28,7 @@ def arc_diagram(tree: Tree, glosses: Mapping[str, str] | None = None, marks: Mar
     if marks is not None:  # notes get a row, but no width, so that the words stay put as they come and go
         rows.append([marks.words[node].note if node in marks.words else "" for node in range(len(words))])
     marks = marks or Marks()
-    levels = _stack(graph.arcs)
+    levels = _stack([Arc(head, word) for word, head in enumerate(tree.heads, 1)])
     labels = {arc: svg.arc_label(tree, arc.target, marks) for arc in levels}
     x = _centres(widths, labels)
     baseline, depth = MARGIN + max(levels.values()) * LEVEL_HEIGHT + 6, 30 + LINE_HEIGHT * len(rows)
@@ -55,9 +53,9 @@ def arc_diagram(tree: Tree, glosses: Mapping[str, str] | None = None, marks: Mar
     return svg.document(tree, x[-1] + widths[-1] / 2 + MARGIN, baseline + depth + 8, parts)
 
 
-def _stack(arcs: list[Edge]) -> dict[Edge, int]:
+def _stack(arcs: list[Arc]) -> dict[Arc, int]:
     """Shortest first, each arc goes one level above the highest that it overlaps."""
-    levels: dict[Edge, int] = {}
+    levels: dict[Arc, int] = {}
     skyline = [0] * len(arcs)  # the highest level so far over the gap after each node
     for arc in sorted(arcs, key=lambda arc: abs(arc.source - arc.target)):
         left, right = sorted((arc.source, arc.target))
@@ -66,7 +64,7 @@ def _stack(arcs: list[Edge]) -> dict[Edge, int]:
     return levels
 
 
-def _centres(widths: list[float], labels: dict[Edge, str]) -> list[float]:
+def _centres(widths: list[float], labels: dict[Arc, str]) -> list[float]:
     """Words as close as they fit, moved apart only where an arc is too short for its label."""
     gaps = [(left + right) / 2 for left, right in pairwise(widths)]
     for arc, label in labels.items():

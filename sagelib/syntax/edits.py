@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from sagelib.errors import UserError, located
-from sagelib.files import locked, read_text, write_text
+from sagelib.storage.files import locked, read_text, write_text
 from sagelib.syntax.conllu import sentences, to_conllu
 from sagelib.syntax.tree import Tree
 

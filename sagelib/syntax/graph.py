@@ -1,17 +1,12 @@
-"""From a tree to the graph that SaGE reads. The drawings are made from the same graph."""
+"""From a tree to the graph that SaGE reads."""
 
-from __future__ import annotations
+from typing import NamedTuple
 
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from sagelib.syntax.tree import Tree
-
-ROOT = "<root>"
+from sagelib.syntax.tree import ROOT, Tree
 
 
 class Edge(NamedTuple):
-    """The way of one message, from node `source` to node `target`."""
+    """A directed edge: node `target` receives a message from node `source`."""
 
     source: int
     target: int

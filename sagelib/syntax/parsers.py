@@ -10,12 +10,12 @@ from pathlib import Path
 
 from sagelib import hub, paths
 from sagelib.errors import UserError
-from sagelib.files import digest, write_text
+from sagelib.formats.text import check_text, is_visible
 from sagelib.progress import progress
+from sagelib.storage.files import digest, write_text
 from sagelib.syntax import ltp_parser, parse_cache, spacy_parser
 from sagelib.syntax.conllu import read_conllu
 from sagelib.syntax.tree import Tree, align
-from sagelib.text import check_text, is_visible
 
 # Each has DEFAULT_MODEL, locate(model) -> folder, and load(folder) -> a function from tidy texts to trees.
 BACKENDS = {"spacy": spacy_parser, "ltp": ltp_parser}

@@ -11,9 +11,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sagelib import paths
-from sagelib.downloads import download
 from sagelib.errors import UserError, first_line
-from sagelib.files import atomic
+from sagelib.storage.downloads import download
+from sagelib.storage.files import atomic
 from sagelib.syntax.tree import Tree
 
 log = logging.getLogger(__name__)

@@ -1,21 +1,30 @@
 """The pieces that every drawing of a tree is made of. All text is escaped here."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from sagelib.syntax.relations import meanings
-
-if TYPE_CHECKING:
-    from sagelib.syntax.tree import Tree
 
 WORD_SIZE, LABEL_SIZE, MARGIN = 19, 12, 12  # pixels
 FONTS = "'Noto Sans CJK SC','PingFang SC','Microsoft YaHei',sans-serif"
 INK, LINE, FAINT = "#1c2430", "#35608f", "#5f6b7a"
+
+
+@dataclass(frozen=True)
+class Drawable(Protocol):
+    """What a drawing reads of a `Tree`. A tree draws itself, so the drawings cannot import its class."""
+
+    text: str
+    words: tuple[str, ...]
+    heads: tuple[int, ...]
+    relations: tuple[str, ...]
+    tags: tuple[str, ...]
+    scheme: str | None
+    edited: bool
 
 
 class Mark(NamedTuple):
@@ -40,7 +49,7 @@ def canvas(label: str, width: float, height: float, parts: Iterable[str]) -> str
     )
 
 
-def document(tree: Tree, width: float, height: float, parts: Iterable[str]) -> str:
+def document(tree: Drawable, width: float, height: float, parts: Iterable[str]) -> str:
     """A tree's drawing. An edited tree says so."""
     if tree.edited:
         parts, height = [*parts, text("✎ edited", 38, height + 10, LABEL_SIZE, "#a04400")], height + 18
@@ -51,14 +60,14 @@ def word_group(node: int, *parts: str) -> str:
     return f'<g data-click="word {node}">{"".join(parts)}</g>'
 
 
-def arc_group(tree: Tree, word: int, *parts: str) -> str:
+def arc_group(tree: Drawable, word: int, *parts: str) -> str:
     """The arc that ends at `word`, with its relation's meaning on hover."""
     relation = tree.relations[word - 1]
     meaning = meanings(tree.scheme).get(relation, "not in the glossary")
     return f'<g data-click="arc {word}"><title>{safe(relation)}: {meaning}</title>{"".join(parts)}</g>'
 
 
-def arc_label(tree: Tree, word: int, marks: Marks) -> str:
+def arc_label(tree: Drawable, word: int, marks: Marks) -> str:
     return f"{tree.relations[word - 1]} {marks.arcs[word].note if word in marks.arcs else ''}".strip()
 
 

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 from sagelib.errors import UserError, excerpt
 from sagelib.syntax.diagram import arc_diagram
-from sagelib.syntax.graph import to_graph
 
 if TYPE_CHECKING:
     import networkx as nx
+
+ROOT = "<root>"  # the word of node 0, which heads the tree's root
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,11 @@ class Tree:
         """Arcs run from head to dependent. Node 0 is Root, and word i is node i."""
         import networkx as nx
 
-        graph, result = to_graph(self), nx.DiGraph(text=self.text, scheme=self.scheme, edited=self.edited)
-        for node, (word, tag) in enumerate(zip(graph.nodes, ("", *self.tags), strict=True)):
+        result = nx.DiGraph(text=self.text, scheme=self.scheme, edited=self.edited)
+        for node, (word, tag) in enumerate(zip((ROOT, *self.words), ("", *self.tags), strict=True)):
             result.add_node(node, word=word, tag=tag)
-        result.add_edges_from((arc.source, arc.target, {"relation": arc.relation}) for arc in graph.arcs)
+        for node, (head, relation) in enumerate(zip(self.heads, self.relations, strict=True), 1):
+            result.add_edge(head, node, relation=relation)
         return result
 
     def to_svg(self) -> str:

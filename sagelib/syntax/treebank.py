@@ -1,6 +1,6 @@
 """Trees made by people, to measure a parser against."""
 
-from sagelib.downloads import CORPORA
+from sagelib.corpora.public import CORPORA
 from sagelib.syntax.conllu import read_conllu
 from sagelib.syntax.tree import Tree
 

@@ -11,7 +11,7 @@ import pandas as pd
 from IPython.display import SVG, Markdown, display
 
 from sagelib import paths
-from sagelib.downloads import CORPORA
+from sagelib.corpora.public import CORPORA
 from sagelib.errors import UserError
 from sagelib.metaphor.corpus import read
 from sagelib.syntax.diagram import arc_diagram

@@ -4,9 +4,9 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 
+from sagelib.formats.text import check_text
 from sagelib.ner.entities import Entity
 from sagelib.ner.recogniser import Recogniser
-from sagelib.text import check_text
 from sagelib.views import markup
 from sagelib.views.spans import FULL_COLOUR, score_map, span_diagram
 from sagelib.views.widgets.elements import Panel, SentenceBox, picker, row

@@ -6,7 +6,7 @@ from dataclasses import replace
 import ipywidgets
 import pandas as pd
 
-from sagelib.files import digest, write_text
+from sagelib.storage.files import digest, write_text
 from sagelib.syntax.conllu import to_conllu
 from sagelib.syntax.edits import EditedTrees, with_head, with_relation, with_root
 from sagelib.syntax.parsers import Parser, parse

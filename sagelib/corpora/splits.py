@@ -1,43 +1,17 @@
-"""What the corpora of every task share. Each is a DataFrame with a `text`, and perhaps a `split`."""
+"""Which rows of a corpus are for training, for choosing the epoch, and for the test."""
 
 import logging
-import os
-from collections.abc import Callable, Mapping
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from sagelib.errors import UserError, located
-from sagelib.files import digest
-from sagelib.layout import NAMES, Layout, listed, option, plain
+from sagelib.errors import UserError
+from sagelib.formats.layout import NAMES, listed, one_of, option
+from sagelib.storage.files import digest
 
 log = logging.getLogger(__name__)
 
 SPLITS = ("train", "dev", "test")
-
-
-def read_source(
-    source: str | os.PathLike[str],
-    named: Mapping[str, Callable[[], pd.DataFrame]],
-    read_file: Callable[[Path, Layout], pd.DataFrame],
-    layout: Layout,
-) -> pd.DataFrame:
-    """A file, a corpus by its name, or one split of a corpus as NAME:SPLIT.
-
-    For a file, `attrs["file"]` is where an export finds the user's own columns, or None if it has no columns.
-    """
-    name, _, split = str(source).partition(":")
-    if name in named and isinstance(source, str):
-        with located(source):
-            if any(layout):
-                raise UserError("is a corpus, and only a file has columns or sheets to choose")
-            return select(named[name](), split) if split else named[name]()
-    if not (path := Path(source).expanduser()).is_file():
-        raise UserError(f"{source} is neither a file nor a corpus ({', '.join(named)})")
-    corpus = read_file(path, layout)
-    corpus.attrs.setdefault("file", str(path))
-    return corpus
 
 
 def select(corpus: pd.DataFrame, split: str) -> pd.DataFrame:
@@ -86,18 +60,6 @@ def labelled(corpus: pd.DataFrame, column: str = "label") -> pd.DataFrame:
     if len(rows) < len(corpus):
         log.warning("%d of the %d sentences have no label and are left out.", len(corpus) - len(rows), len(corpus))
     return rows
-
-
-def one_of(spellings: Mapping[str, tuple[str, ...]], value: object, what: str) -> str | None:
-    """The meaning of a field as someone typed it, or None if it is empty."""
-    word = "" if value is None else plain(str(value)).removesuffix(".0")  # pandas writes 2 as 2.0
-    for meaning, words in spellings.items():
-        if word in words:
-            return meaning
-    if word:
-        choices = ", ".join("/".join(words) for words in spellings.values())
-        raise UserError(f"{value!r} is not a {what}; use {choices}")
-    return None
 
 
 def checked_split(value: object) -> str | None:

@@ -1,7 +1,7 @@
 """Which of a file's columns means what."""
 
 import unicodedata
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from sagelib.errors import UserError, excerpt
@@ -51,6 +51,18 @@ AS_HEADED = Layout()
 def plain(name: str) -> str:
     """A header or a label without its case, its outer spaces, and the full-width forms of a Chinese keyboard."""
     return unicodedata.normalize("NFKC", name).strip().lower()
+
+
+def one_of(spellings: Mapping[str, tuple[str, ...]], value: object, what: str) -> str | None:
+    """The meaning of a field as someone typed it, or None if it is empty."""
+    word = "" if value is None else plain(str(value)).removesuffix(".0")  # pandas writes 2 as 2.0
+    for meaning, words in spellings.items():
+        if word in words:
+            return meaning
+    if word:
+        choices = ", ".join("/".join(words) for words in spellings.values())
+        raise UserError(f"{value!r} is not a {what}; use {choices}")
+    return None
 
 
 def unused(name: str, taken: Container[str]) -> str:

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from sagelib.cli.tasks import Task
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware
 from sagelib.ner.recogniser import Recogniser
 from sagelib.ner.scores import score
 from sagelib.ner.train import train
-from sagelib.task import Task
 
 
 def _load(folder: Path, hardware: Hardware, parser: str | None, encoder: str | None) -> Recogniser:

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from sagelib.errors import UserError, first_line
-from sagelib.files import MAX_BYTES, check_size
-from sagelib.layout import NAMES, Cells, Layout, listed, option, plain
-from sagelib.text import is_blank
+from sagelib.formats.layout import NAMES, Cells, Layout, listed, option, plain
+from sagelib.formats.text import is_blank
+from sagelib.storage.files import MAX_BYTES, check_size
 
 log = logging.getLogger(__name__)
 

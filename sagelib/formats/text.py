@@ -4,6 +4,8 @@ import unicodedata
 
 from sagelib.errors import UserError, excerpt
 
+Span = tuple[int, int, str]  # its first character, its last one, and its type
+
 MAX_CHARACTERS = 510  # BERT's and LTP's 512 positions, less [CLS] and [SEP]
 
 

@@ -6,7 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from sagelib import hub
-from sagelib.downloads import CORPORA, Corpus
+from sagelib.corpora.corpus import Corpus
+from sagelib.corpora.public import CORPORA
 from sagelib.errors import UserError
 from sagelib.settings import BERT
 from sagelib.syntax import ltp_parser, parsers, spacy_parser
@@ -21,9 +22,9 @@ class Resource(NamedTuple):
     get: Callable[[], object]
 
 
-def _corpus(corpus: Corpus, without_it: str) -> Resource:
+def _corpus(corpus: Corpus) -> Resource:
     what = f"a corpus labelled by {corpus.credit}; terms: {corpus.terms}"
-    return Resource(what, without_it, lambda: not corpus.faulty(), corpus.fetch)
+    return Resource(what, corpus.without_it, lambda: not corpus.faulty(), corpus.fetch)
 
 
 def _hub_model(name: str, without_it: str) -> Resource:
@@ -31,11 +32,7 @@ def _hub_model(name: str, without_it: str) -> Resource:
 
 
 RESOURCES = {
-    "ccl2018": _corpus(CORPORA["ccl2018"], "the notebooks use the small sample"),
-    "csr": _corpus(CORPORA["csr"], "notebook 06 does not test the shortcut of 像"),
-    "ud-gsdsimp": _corpus(CORPORA["ud-gsdsimp"], "notebook 02 does not score the parser"),
-    "song-gaoseng-zhuan": _corpus(CORPORA["song-gaoseng-zhuan"], "notebook 07 uses the small sample"),
-    "c-clue": _corpus(CORPORA["c-clue"], "only the source named c-clue is lacking"),
+    **{name: _corpus(corpus) for name, corpus in CORPORA.items()},
     "spacy": Resource(
         f"the parser {spacy_parser.DEFAULT_MODEL}; terms: MIT",
         "the sample has stored trees, and other text needs LTP",

@@ -13,12 +13,12 @@ from typing import Any
 import pandas as pd
 import torch
 
+from sagelib.cli.tasks import Task
 from sagelib.corpora import labelled, select
 from sagelib.errors import UserError
-from sagelib.files import digest, write_json, write_text
 from sagelib.hardware import Hardware
 from sagelib.settings import Settings
-from sagelib.task import Task
+from sagelib.storage.files import digest, write_json, write_text
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from importlib import metadata
 from typing import NamedTuple
 
 from sagelib import paths
-from sagelib.resources import RESOURCES
+from sagelib.cli.resources import RESOURCES
 from sagelib.syntax.parsers import Parser
 
 PACKAGES = ("sagelib", "torch", "transformers", "spacy", "spacy-pkuseg", "ltp", "matplotlib", "jupyterlab")

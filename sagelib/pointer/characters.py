@@ -6,7 +6,7 @@ from typing import Any
 
 import opencc
 
-from sagelib.text import is_visible
+from sagelib.formats.text import is_visible
 
 
 class CharacterTokenizer:

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 from xml.etree.ElementTree import Element
 
-from sagelib.ner.entities import Entity
+from sagelib.formats.text import Span
 
 TYPES = {"persName": "PER", "placeName": "LOC", "date": "TIME", "roleName": "TITLE"}
 BLOCKS = {"head", "p", "lg", "byline"}
 NOT_TEXT = {"sic", "note", "linkGrp"}  # a misprint beside its correction, and the editors' apparatus
 
 
-def sentences(element: Element) -> Iterator[tuple[str, list[Entity]]]:
+def sentences(element: Element) -> Iterator[tuple[str, list[Span]]]:
     """Each block is cut after 。？！ and any closing quotes, but never inside an entity."""
     if _name(element) in BLOCKS:
         text, spans = _text_and_spans(element, 0)
@@ -20,13 +20,13 @@ def sentences(element: Element) -> Iterator[tuple[str, list[Entity]]]:
         cuts = {0, len(text), *(cut for cut in ends if not any(start < cut <= end for start, end, _ in spans))}
         for left, right in pairwise(sorted(cuts)):
             inside = sorted((start - left, end - left, kind) for start, end, kind in spans if left <= start < right)
-            yield text[left:right], [Entity.at(text[left:right], *span) for span in inside]
+            yield text[left:right], inside
     elif _name(element) not in NOT_TEXT:
         for child in element:
             yield from sentences(child)
 
 
-def _text_and_spans(element: Element, start: int) -> tuple[str, set[tuple[int, int, str]]]:
+def _text_and_spans(element: Element, start: int) -> tuple[str, set[Span]]:
     name, text, spans = _name(element), _solid(element.text), set()
     if name in NOT_TEXT:
         return "", set()

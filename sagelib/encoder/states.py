@@ -11,9 +11,9 @@ from torch import Tensor
 
 from sagelib import paths
 from sagelib.encoder import Encoder
-from sagelib.files import atomic, digest
 from sagelib.hardware import Hardware
 from sagelib.progress import progress
+from sagelib.storage.files import atomic, digest
 
 log = logging.getLogger(__name__)
 

@@ -5,11 +5,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from sagelib import resources
+from sagelib.cli import resources
+from sagelib.cli.tasks import TASKS, part
 from sagelib.settings import PRECISIONS
-from sagelib.task import part
 
-TASKS = {"metaphor": "metaphors, with SaGE", "ner": "nested entities, with GlobalPointer"}
 SOURCE_HELP = "a file, a corpus such as sample or ccl2018, or one split of a corpus (ccl2018:test)"
 
 

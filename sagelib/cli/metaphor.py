@@ -1,10 +1,10 @@
 """Metaphor detection, as the commands see it."""
 
+from sagelib.cli.tasks import Task
 from sagelib.metaphor import PROBABILITIES
 from sagelib.metaphor.detector import Detector
 from sagelib.metaphor.scores import score
 from sagelib.metaphor.train import train
-from sagelib.task import Task
 
 TASK = Task(
     answer="label",

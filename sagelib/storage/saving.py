@@ -14,8 +14,8 @@ from torch import nn
 from sagelib import hub
 from sagelib.encoder import Encoder
 from sagelib.errors import UserError, first_line
-from sagelib.files import atomic, recover, write_json
 from sagelib.settings import AnySettings, Settings
+from sagelib.storage.files import atomic, recover, write_json
 
 FORMAT_VERSION = 2
 CARD, WEIGHTS, ENCODER, PARTNER = "model.json", "weights.safetensors", "encoder", "partner"

@@ -1,4 +1,4 @@
-"""All that the commands need to know of a task. Each task's package has one, in its own `task.py`."""
+"""The list of tasks, and all that the commands need to know of one."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     import pandas as pd
+
+TASKS = {"metaphor": "metaphors, with SaGE", "ner": "nested entities, with GlobalPointer"}
 
 
 class Task(NamedTuple):
@@ -20,6 +22,11 @@ class Task(NamedTuple):
     stored: Callable[[pd.DataFrame], pd.DataFrame]  # predictions -> ids and numbers, with no text and no gold answer
 
 
+def task_named(name: str) -> Task:
+    """From the module of that name beside this one. It imports torch."""
+    return importlib.import_module(f"sagelib.cli.{name}").TASK
+
+
 def part(task: str, module: str) -> Any:
-    """A task's `corpus`, `presets` or `task` module. Only the last one waits for torch."""
+    """A task's `corpus` or `presets` module. Neither imports torch."""
     return importlib.import_module(f"sagelib.{task}.{module}")

@@ -11,13 +11,15 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from sagelib import doctor, resources
-from sagelib.arguments import TASKS, make_parser
+from sagelib.cli import doctor, resources
+from sagelib.cli.arguments import make_parser
+from sagelib.cli.notebooks import copy_notebooks
+from sagelib.cli.tasks import TASKS, Task, part, task_named
+from sagelib.corpora import labelled, select
+from sagelib.corpora.sources import Source
 from sagelib.errors import UserError, located
-from sagelib.files import write_text
-from sagelib.layout import Layout
-from sagelib.notebooks import copy_notebooks
-from sagelib.task import Task, part
+from sagelib.formats.layout import Layout
+from sagelib.storage.files import write_text
 
 log = logging.getLogger("sagelib")
 
@@ -63,7 +65,7 @@ def _notebooks(args: argparse.Namespace) -> None:
 
 
 def _read(args: argparse.Namespace) -> None:
-    _emit_rows(args, _source(args))
+    _emit_rows(args, _source(args).corpus)
 
 
 def _parse(args: argparse.Namespace) -> None:
@@ -80,9 +82,9 @@ def _parse(args: argparse.Namespace) -> None:
 
 
 def _train(args: argparse.Namespace) -> int:
-    settings, corpus = _settings(args), _source(args)
+    settings, corpus = _settings(args), _source(args).corpus
 
-    from sagelib import saving
+    from sagelib.storage import saving
 
     saving.check_target(args.out)
     model = _task(args).train(corpus, settings, _hardware(args))
@@ -94,9 +96,9 @@ def _train(args: argparse.Namespace) -> int:
 
 def _compare(args: argparse.Namespace) -> int:
     variants = part(args.task, "presets").paper_variants(_settings(args))
-    corpus = _source(args)
+    corpus = _source(args).corpus
 
-    from sagelib.comparison import compare
+    from sagelib.cli.comparison import compare
     from sagelib.runs import read_runs
 
     complete = compare(_task(args), corpus, variants, args.seeds, args.out, _hardware(args), args.typed)
@@ -105,25 +107,22 @@ def _compare(args: argparse.Namespace) -> int:
 
 
 def _predict(args: argparse.Namespace) -> None:
-    from sagelib.export import beside, own_columns
+    from sagelib.export import as_typed, beside
 
-    corpus = _source_for_model(args)
+    corpus, typed = _source_for_model(args)
     answer = _task(args).answer
     model, rows = _predictions(args, corpus.filter(["text", "tree"]))
     if corpus[answer].isna().all() and (caution := _task(args).caution(model)):
         log.warning("Warning: %s", caution)
     new = rows.drop(columns=["text", "tree"], errors="ignore")
     if _wants_spreadsheet(args):
-        own = own_columns(file, **_layout(args)) if (file := corpus.attrs.get("file")) else corpus
-        _emit_rows(args, beside(own, new))
+        _emit_rows(args, beside(as_typed(typed) if typed else corpus, new))
     else:
         _emit_rows(args, corpus.assign(**new.rename(columns={"predicted": answer})))
 
 
 def _evaluate(args: argparse.Namespace) -> None:
-    from sagelib.corpora import labelled, select
-
-    corpus = _source_for_model(args)
+    corpus = _source_for_model(args).corpus
     if 0 < len(test := select(corpus, "test")) < len(corpus):
         log.info("Scoring the test split of %s.", args.source)
         corpus = test
@@ -132,8 +131,8 @@ def _evaluate(args: argparse.Namespace) -> None:
     _emit(args, [json.dumps(_task(args).evaluate(*_predictions(args, corpus)), ensure_ascii=False) + "\n"])
 
 
-def _source(args: argparse.Namespace) -> Any:
-    return part(args.task, "corpus").read(args.source, **_layout(args))
+def _source(args: argparse.Namespace) -> Source:
+    return part(args.task, "corpus").READER.read(args.source, Layout(**_layout(args)))
 
 
 def _layout(args: argparse.Namespace) -> dict[str, str | None]:
@@ -141,7 +140,7 @@ def _layout(args: argparse.Namespace) -> dict[str, str | None]:
 
 
 def _task(args: argparse.Namespace) -> Task:
-    return part(args.task, "task").TASK
+    return task_named(args.task)
 
 
 def _settings(args: argparse.Namespace) -> Any:
@@ -155,9 +154,9 @@ def _hardware(args: argparse.Namespace) -> Any:
     return Hardware.choose(args.device, args.precision)
 
 
-def _source_for_model(args: argparse.Namespace) -> Any:
+def _source_for_model(args: argparse.Namespace) -> Source:
     """The model's folder says which task it is for, and so how the source is read."""
-    from sagelib import saving
+    from sagelib.storage import saving
 
     args.task = saving.read_card(args.model).get("task")
     if args.task not in list(TASKS):

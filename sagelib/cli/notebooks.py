@@ -6,7 +6,7 @@ import logging
 from pathlib import Path
 
 from sagelib import paths
-from sagelib.files import write_bytes, write_json
+from sagelib.storage.files import write_bytes, write_json
 
 log = logging.getLogger(__name__)
 

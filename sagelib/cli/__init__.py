@@ -1,0 +1,5 @@
+"""The `sagelib` command."""
+
+from sagelib.cli.commands import main
+
+__all__ = ["main"]

@@ -1,0 +1,107 @@
+"""The list of public corpora. An entry here makes one known to `read`, `fetch`, `doctor` and the lessons.
+
+A reader takes the corpus's folder, and yields each sentence as a user's JSON file would hold it. The task checks them.
+"""
+
+import logging
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+
+from sagelib.corpora.corpus import Corpus
+from sagelib.corpora.splits import SPLITS
+from sagelib.formats import tags, tei
+from sagelib.formats.records import Record, SourceFile, entity_record
+
+log = logging.getLogger(__name__)
+
+SONG = "song-gaoseng-zhuan"
+
+
+def _ccl2018(folder: Path) -> Iterator[Record]:
+    for split, name in {"train": "train.xml", "test": "test_with_label.csv"}.items():
+        for _, record in SourceFile(folder / "dataset" / "subtask1-metaphor-recognition" / name).records():
+            yield record | {"split": split}
+
+
+def _csr(folder: Path) -> Iterator[Record]:
+    """A simile is a noun metaphor. The rest may be literal or hold a verb metaphor, so they have no label."""
+    with zipfile.ZipFile(folder / "Chinese-Simile-Recognition-Dataset.zip") as archive:
+        for split in SPLITS:
+            content = archive.read(f"Chinese-Simile-Recognition-Dataset-{split.title()}.tsv").decode("utf-8")
+            for block in content.strip().split("\r\n\r\n"):
+                kind, *tokens = block.split("\r\n")
+                text = "".join(token.rpartition("\t")[0] for token in tokens)
+                yield {"text": text, "label": "noun" if kind == "simile" else None, "split": split}
+
+
+def _song(folder: Path) -> Iterator[Record]:
+    """It has no official split. Of every ten biographies, we give the ninth to dev and the tenth to test."""
+    for number, file in enumerate(sorted(CORPORA[SONG].files)):
+        for text, spans in tei.sentences(ElementTree.parse(folder / file).getroot()):
+            yield entity_record(text, spans) | {"split": {8: "dev", 9: "test"}.get(number % 10, "train")}
+
+
+def _c_clue(folder: Path) -> Iterator[Record]:
+    files, skipped = {"train": ("source", "target"), "dev": ("dev", "dev-label"), "test": ("test1", "test_tgt")}, []
+    for split, names in files.items():
+        sides = ((folder / "data_ner" / f"{name}.txt").read_text("utf-8").splitlines() for name in names)
+        for number, lines in enumerate(zip(*sides, strict=True), 1):
+            characters, labels = map(str.split, lines)
+            if len(characters) == len(labels):
+                yield entity_record("".join(characters), tags.spans(characters, labels)) | {"split": split}
+            else:
+                skipped.append(f"{split} line {number}")
+    log.warning("c-clue: skipping %s, which have more tags than characters.", " and ".join(skipped))
+
+
+CORPORA = {
+    corpus.name: corpus
+    for corpus in [
+        Corpus(
+            "ccl2018",
+            "DUTIR-Emotion-Group/CCL2018-Chinese-Metaphor-Analysis",
+            "e31f3c3252cbbb45ff6b08a7dfe8b3f474ef7925",
+            credit="the CCL 2018 task organisers, Dalian University of Technology",
+            terms="no commercial use",
+            without_it="the notebooks use the small sample",
+            readers={"metaphor": _ccl2018},
+        ),
+        Corpus(
+            "csr",
+            "cnunlp/Chinese-Simile-Recognition-Dataset",
+            "ad4ccc3b8e0cfa4337b178ef6c155ed9f3c7be70",
+            credit="Liu et al. (EMNLP 2018)",
+            terms="none stated",
+            without_it="notebook 06 does not test the shortcut of 像",
+            readers={"metaphor": _csr},
+        ),
+        Corpus(
+            "ud-gsdsimp",
+            "UniversalDependencies/UD_Chinese-GSDSimp",
+            "eb3aed31ebb170897405ee5cd1db83a1a0b11864",
+            credit="the Universal Dependencies contributors",
+            terms="CC BY-SA 4.0",
+            without_it="notebook 02 does not score the parser",
+        ),
+        Corpus(
+            SONG,
+            "DILA-edu/biographies",
+            "4e82453d38c5498dc0ad3fca5a6f4b752928ce47",
+            credit="Zhiwei Xu and Chang Po-Yung of Dharma Drum, on CBETA's text",
+            terms="CC BY-SA 3.0",
+            without_it="notebook 07 uses the small sample",
+            readers={"ner": _song},
+        ),
+        Corpus(
+            "c-clue",
+            "jizijing/C-CLUE",
+            "f72f21a84e48079927fce7094d5f4195d8e9bf0c",
+            credit="a crowd, for Tianjin University",
+            terms="CC BY-SA 4.0, by its release announcement",
+            without_it="only the source named c-clue is lacking",
+            readers={"ner": _c_clue},
+        ),
+    ]
+}

@@ -1,0 +1,1 @@
+"""Users' files: text, tables, tags and XML."""

@@ -1,0 +1,1 @@
+"""What the library keeps on disk: atomic files, downloads, saved models, checkpoints and the run cache."""

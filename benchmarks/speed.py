@@ -27,6 +27,7 @@ from transformers.trainer_pt_utils import get_length_grouped_indices
 from sagelib import hub, paths
 from sagelib.corpora import select
 from sagelib.encoder import Encoder
+from sagelib.encoder.allocator import keep_freed_memory
 from sagelib.hardware import Hardware
 from sagelib.metaphor import LABELS
 from sagelib.metaphor.corpus import read
@@ -68,6 +69,7 @@ def our_training(encoder: str, hardware: Hardware, rows: pd.DataFrame) -> float:
         clock.append(now(hardware) if len(clock) == WARM_UP else 0.0)
         return nn.functional.cross_entropy(model(examples[batch]), torch.tensor(gold[batch], device=hardware.device))
 
+    keep_freed_memory()  # as `train` does
     (epoch,) = fit(model, examples, loss_of, lambda: now(hardware), preset("encoder-only", epochs=1), hardware)
     return epoch["dev_score"] - clock[WARM_UP]
 

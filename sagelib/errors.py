@@ -4,11 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class UserError(ValueError):
-    """Shown as one message with no traceback, by the commands and in notebooks."""
-
+class _NoTraceback:
     def _render_traceback_(self) -> list[str]:
         return [str(self)]
+
+
+class UserError(_NoTraceback, ValueError):
+    """Shown as one message with no traceback, by the commands and in notebooks."""
+
+
+class Stopped(_NoTraceback, KeyboardInterrupt):
+    """Ctrl-C or Jupyter's stop button, once the work so far is saved. It stops Run All, with one line."""
 
 
 @contextmanager

@@ -10,11 +10,11 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
-from sagelib.encoder.allocator import keep_freed_memory
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware
 from sagelib.progress import progress
 from sagelib.settings import Settings
+from sagelib.storage.checkpoints import Checkpoint
 
 log = logging.getLogger(__name__)
 
@@ -28,23 +28,38 @@ def fit(
     dev_score: Callable[[], float],
     settings: Settings,
     hardware: Hardware,
+    checkpoint: Checkpoint | None = None,
 ) -> list[dict[str, float]]:
-    """Train `model`, leave it as it was after its best epoch on dev, and return a row of history for each epoch.
+    """Train a model, and leave it as it was after its best epoch on dev.
 
-    After Ctrl-C the history is shorter than `settings.epochs`, and the model is the best so far.
+    Args:
+        model: its parameters that require gradients are trained.
+        examples: the training set, in any form that `loss_of` takes.
+        loss_of: gives the mean loss of a batch of examples.
+        dev_score: gives the model's score on dev, where higher is better.
+        settings: the epochs, the batch size, the optimizer's settings and the seed.
+        hardware: the device and the precision.
+        checkpoint: where to save the state after each epoch, and to resume from.
+
+    Returns:
+        A row of history for each epoch. After Ctrl-C there are fewer than `settings.epochs`.
     """
-    keep_freed_memory()
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     steps = settings.epochs * math.ceil(len(examples) / settings.batch_size)
     optimizer, schedule = make_optimizer(weights, settings, steps)
-    scaler = torch.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")  # lest gradients underflow
+    scaler = torch.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")  # prevents underflow
     order, shuffle = list(examples), random.Random(settings.seed).shuffle
-    history: list[dict[str, float]] = []
-    best_score, best_weights, started = -math.inf, [], time.perf_counter()
+    history, best_weights = [], {}
+    if checkpoint and (saved := checkpoint.resume([optimizer, schedule, scaler])):
+        history, best_weights, last_weights = saved
+        restore(model, last_weights)
+        for _ in history:  # each epoch shuffles the order that the one before left
+            shuffle(order)
+    started = time.perf_counter() - (history[-1]["seconds"] if history else 0)
 
     try:
-        with progress("Training", steps, "step") as bar:
-            for epoch in range(1, settings.epochs + 1):
+        with progress("Training", steps - schedule.last_epoch, "step") as bar:
+            for epoch in range(len(history) + 1, settings.epochs + 1):
                 model.train()
                 shuffle(order)
                 total = torch.zeros((), device=hardware.device)
@@ -66,10 +81,12 @@ def fit(
 
                 model.eval()
                 score, mean_loss = dev_score(), total.item() / len(order)
-                if score > best_score:
-                    best_score, best_weights = score, [weight.detach().to("cpu", copy=True) for weight in weights]
+                if all(score > row["dev_score"] for row in history):
+                    best_weights = {name: x.detach().to("cpu", copy=True) for name, x in learned(model).items()}
                 seconds = round(time.perf_counter() - started, 1)
                 history.append({"epoch": epoch, "train_loss": mean_loss, "dev_score": score, "seconds": seconds})
+                if checkpoint:
+                    checkpoint.save([optimizer, schedule, scaler], history, best_weights, learned(model))
                 bar.clear()
                 log.info("Epoch %d of %d: loss %.3f, dev score %.4f", epoch, settings.epochs, mean_loss, score)
     except KeyboardInterrupt:
@@ -77,18 +94,27 @@ def fit(
             raise
         log.warning("Interrupted in epoch %d. Keeping the best model so far.", len(history) + 1)
 
-    with torch.no_grad():
-        for weight, best in zip(weights, best_weights, strict=True):
-            weight.copy_(best)
+    restore(model, best_weights)
     model.zero_grad()
     model.eval()
     return history
 
 
+def learned(model: nn.Module) -> dict[str, Tensor]:
+    """All that training changes: the trainable parameters, and the buffers, such as batch norm's running means."""
+    return {name: x for name, x in model.named_parameters() if x.requires_grad} | dict(model.named_buffers())
+
+
+@torch.no_grad()
+def restore(model: nn.Module, values: dict[str, Tensor]) -> None:
+    for name, x in learned(model).items():
+        x.copy_(values[name])
+
+
 def make_optimizer(
     weights: list[nn.Parameter], settings: Settings, steps: int
 ) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
-    """AdamW, with a rate that rises in a straight line during the warm-up and then falls in one."""
+    """AdamW, and a schedule of `steps` steps: a linear warm-up of the learning rate, then a linear decay to zero."""
     groups = [
         {"params": [weight for weight in weights if weight.ndim > 1], "weight_decay": settings.weight_decay},
         {"params": [weight for weight in weights if weight.ndim <= 1], "weight_decay": 0.0},

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from sagelib.errors import UserError
+from sagelib.hardware import Hardware
 from sagelib.metaphor import LABELS, PROBABILITIES
 from sagelib.metaphor import train as training
 from sagelib.metaphor.corpus import read, with_trees
@@ -13,6 +14,8 @@ from sagelib.metaphor.detector import Detector
 from sagelib.metaphor.explain import Explainer, syntax_influence
 from sagelib.metaphor.presets import preset
 from sagelib.settings import BERT
+from sagelib.syntax.edits import with_root
+from sagelib.views.explanation import show_explanation
 
 
 @pytest.fixture(scope="module")
@@ -83,8 +86,15 @@ def test_ctrl_c_while_the_partner_trains_stops_the_run(trained, monkeypatch):
         trained("best")
 
 
-def test_an_explanation_of_only_one_of_the_two_is_refused(best, corpus):
-    with pytest.raises(UserError, match="averages two"):
-        Explainer(best, corpus["tree"].iloc[0])
+def test_the_explanation_is_of_the_two_together(best, corpus, monkeypatch):
+    for model in (best, best.partner):
+        monkeypatch.setattr(model, "hardware", Hardware.choose("cpu", "fp32"))
+        model.cpu()
+    tree = corpus["tree"].iloc[0]
+    explainer, edited = Explainer(best, tree), with_root(tree, 1)
+    for each in (tree, edited):
+        assert list(explainer.probabilities(each).values()) == pytest.approx(answers(best, each)[0], abs=1e-5)
+    page = show_explanation(best, tree, edited).data
+    assert ("averages two" in page, "= semantic" in page, "a random tree" in page) == (True, False, True)
     with pytest.raises(UserError, match="averages two"):
         syntax_influence(best, corpus)

@@ -1,6 +1,6 @@
 """What every later release must keep: the public surface, and the files that users have stored.
 
-The lists here may grow, and never shrink. The files in format1/ and format2/ are never made again. Their models are
+The lists here may grow, and never shrink. The files in the folders formatN are never made again. Their models are
 tiny ones that began with random weights, and the answers beside them are those that they gave when they were saved.
 """
 
@@ -12,14 +12,17 @@ from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import torch
+from variants import MaxPooled
 
 import sagelib
 import workbook
 from sagelib.cli import main
 from sagelib.cli.arguments import make_parser
 from sagelib.encoder import Sentences
+from sagelib.hardware import Hardware
 from sagelib.metaphor import corpus as metaphor_corpus
 from sagelib.metaphor.detector import Detector
 from sagelib.ner.entities import Entity, places
@@ -28,7 +31,7 @@ from sagelib.notes import Note, Notes
 from sagelib.syntax.edits import EditedTrees
 from sagelib.syntax.parsers import Parser
 
-FORMAT_1, FORMAT_2 = (Path(__file__).parent / f"format{version}" for version in (1, 2))
+FORMAT_1, FORMAT_2, FORMAT_3 = (Path(__file__).parent / f"format{version}" for version in (1, 2, 3))
 MOVED = ["--encoder", FORMAT_1 / "metaphor" / "encoder"]
 
 SOURCE, DEVICE = "source --text-column --label-column --sheet", "--device --precision"
@@ -76,8 +79,8 @@ NAMES = {
     "sagelib.metaphor.similes": "NO_SIMILE csr_sample(count,held_out)",
     "sagelib.metaphor.slices": """beside_the_rest(rows,chosen) compare(rows,before)
         in_slice(rows,confidence=,length=,text=,pattern=)""",
-    "sagelib.metaphor.train": """label_loss(logits,labels) load_or_train(corpus,settings,hardware=,runs=)
-        train(corpus,settings,hardware=)""",
+    "sagelib.metaphor.train": """label_loss(logits,labels) load_or_train(corpus,settings,hardware=,runs=,architecture=)
+        train(corpus,settings,hardware=,architecture=)""",
     "sagelib.metaphor.vocabulary": "Vocabulary(words,relations)",
     "sagelib.ner": "corpus presets scores train",
     "sagelib.ner.corpus": "SONG available() read(source,**layout)",
@@ -118,18 +121,18 @@ NAMES = {
 # The attributes that they use, by the thing that has them. `released_objects` makes one of each.
 ATTRIBUTES = {
     "Detector": """caution() cpu encoder examples(corpus) forward(batch) hardware history
-        load(folder,hardware=,parser=,encoder=) parameters predict(sentences) requires_grad_ sage save(folder) settings
-        vocabulary""",
+        load(folder,hardware=,parser=,encoder=,architecture=) parameters predict(sentences) requires_grad_ sage
+        save(folder) settings vocabulary""",
     "Example": "tokens",
-    "SaGE": "classify.bias classify.weight forward(E,sentences,graphs) semantic syntax",
+    "SaGE": "classify.bias classify.weight dropout forward(E,sentences,graphs) semantic syntax",
     "SemanticBranch": "forward(E,sentences) project.bias project.weight transformer",
     "TransformerLayer": "forward(E,sentences) qkv",
     "SyntaxBranch": "forward(graphs) layers relations words",
     "GCNLayer": "forward(x,e,source,target) linear.bias linear.weight",
     "Encoder": "_packed(tokens,sentences) forward(ids) model tokenize(texts) tokenizer",
-    "Sentences": "attend(q,k,v,heads) pack(padded) pad(packed)",
-    "Vocabulary": "batch(graphs,device) of(trees,min_count) words",
-    "Graphs": "edge_type node_type source target",
+    "Sentences": "attend(q,k,v,heads) is_token mean(x) owner pack(padded) pad(packed) position",
+    "Vocabulary": "batch(graphs,device) edge_types of(trees,min_count) words",
+    "Graphs": "edge_type node_type sentences source target word_vectors(E)",
     "Graph": "arcs edges nodes",
     "Edge": "relation source target upward",
     "SaGESettings": "batch_size csr_sentences encoder epochs learning_rate min_count parser prior_power size",
@@ -250,6 +253,12 @@ def test_a_model_of_each_format_gives_the_answers_that_it_gave(model, flags, cap
     then, now = (map(json.loads, text.splitlines()) for text in (answers.read_text("utf-8"), capsys.readouterr().out))
     for old, new in zip(then, now, strict=True):
         assert new == {key: pytest.approx(x, abs=1e-5) if isinstance(x, float) else x for key, x in old.items()}
+
+
+def test_a_model_of_ones_own_in_format_3_gives_the_answers_that_it_gave():
+    cpu, then = Hardware.choose("cpu", "fp32"), pd.read_json(FORMAT_3 / "variant-answers.jsonl", lines=True)
+    model = Detector.load(FORMAT_3 / "variant", cpu, encoder=str(MOVED[1]), architecture=MaxPooled)
+    pd.testing.assert_frame_equal(model.predict(then[["text"]]), then, atol=1e-5, check_dtype=False)
 
 
 def test_notes_and_edited_trees_of_format_1():

@@ -48,6 +48,18 @@ def test_ctrl_c_keeps_the_best_so_far(caplog):
         fit_one_weight([KeyboardInterrupt])
 
 
+def test_buffers_come_from_the_best_epoch_too():
+    model, scores, means = torch.nn.BatchNorm1d(1), iter([0.2, 0.9, 0.5]), []
+
+    def dev_score():
+        means.append(model.running_mean.item())
+        return next(scores)
+
+    fit(model, [1.0, 3.0], lambda batch: model(torch.tensor(batch)[:, None]).sum(), dev_score, Settings(), CPU)
+    assert means[0] < model.running_mean.item() == means[1] < means[2]
+    assert model.num_batches_tracked == 2
+
+
 def test_a_loss_that_is_not_a_number_stops_the_run():
     model = torch.nn.Linear(1, 1)
     with pytest.raises(UserError, match="learning_rate"):
@@ -134,7 +146,8 @@ def test_a_run_is_reused_only_if_all_that_made_it_is_the_same(sample, tmp_path, 
     tiny.encoder(encoder, seed=1)
     with monkeypatch.context() as patch:
         patch.setattr(train_module, "fit", lambda *args: fits.append(1) or fit(*args)[:1])  # as after Ctrl-C
-        assert trains(corpus)
+        with pytest.raises(KeyboardInterrupt):
+            trains(corpus)
     assert [trains(corpus), trains(corpus)] == [True, False]
 
 

@@ -87,11 +87,13 @@ def _train(args: argparse.Namespace) -> int:
     from sagelib.storage import saving
 
     saving.check_target(args.out)
-    model = _task(args).train(corpus, settings, _hardware(args))
-    model.save(args.out)
-    best = model.history.iloc[model.history["dev_score"].argmax()]
-    log.info("Saved epoch %d, with dev score %.4f, in %s.", best["epoch"], best["dev_score"], args.out)
-    return 0 if len(model.history) == settings.epochs else INTERRUPTED
+    run = _task(args).prepare(corpus, settings, _hardware(args))
+    if run.train_into(args.out):
+        best = run.model.history.iloc[run.model.history["dev_score"].argmax()]
+        log.info("Saved epoch %d, with dev score %.4f, in %s.", best["epoch"], best["dev_score"], args.out)
+    if not run.finished:
+        log.info("Run the same command again to go on after epoch %d.", len(run.model.history))
+    return 0 if run.finished else INTERRUPTED
 
 
 def _compare(args: argparse.Namespace) -> int:

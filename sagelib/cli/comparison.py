@@ -52,7 +52,7 @@ def compare(
         log.info("%s, seed %d:", file.parent.name, settings.seed)
         started = time.perf_counter()
         try:
-            model = task.train(corpus, settings, hardware)
+            model = task.prepare(corpus, settings, hardware).train()
             if len(model.history) < settings.epochs:
                 raise KeyboardInterrupt
             seconds = round(time.perf_counter() - started, 1)

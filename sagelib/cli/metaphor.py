@@ -4,11 +4,11 @@ from sagelib.cli.tasks import Task
 from sagelib.metaphor import PROBABILITIES
 from sagelib.metaphor.detector import Detector
 from sagelib.metaphor.scores import score
-from sagelib.metaphor.train import train
+from sagelib.metaphor.train import prepare
 
 TASK = Task(
     answer="label",
-    train=train,
+    prepare=prepare,
     load=Detector.load,
     evaluate=lambda _, rows: score(rows["label"], rows["predicted"]),
     caution=Detector.caution,

@@ -10,7 +10,7 @@ from sagelib.errors import UserError
 from sagelib.hardware import Hardware
 from sagelib.ner.recogniser import Recogniser
 from sagelib.ner.scores import score
-from sagelib.ner.train import train
+from sagelib.ner.train import prepare
 
 
 def _load(folder: Path, hardware: Hardware, parser: str | None, encoder: str | None) -> Recogniser:
@@ -30,7 +30,7 @@ def _stored(rows: pd.DataFrame) -> pd.DataFrame:
 
 TASK = Task(
     answer="entities",
-    train=train,
+    prepare=prepare,
     load=_load,
     evaluate=_evaluate,
     caution=lambda _: None,

@@ -14,7 +14,7 @@ TASKS = {"metaphor": "metaphors, with SaGE", "ner": "nested entities, with Globa
 
 class Task(NamedTuple):
     answer: str  # the column that holds the right answer, as `predicted` holds the model's
-    train: Callable[..., Any]  # (corpus, settings, hardware) -> a model, which can `predict` and `save`
+    prepare: Callable[..., Any]  # (corpus, settings, hardware) -> a Run
     load: Callable[..., Any]  # (folder, hardware, parser=, encoder=) -> a model
     evaluate: Callable[[Any, pd.DataFrame], dict[str, Any]]  # (model, its predictions) -> scores
     caution: Callable[[Any], str | None]  # a model -> what to know before trusting it on unlabelled text

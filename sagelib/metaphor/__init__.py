@@ -1,4 +1,5 @@
 """Metaphor detection with SaGE: its corpora, the model, and its scores."""
 
 LABELS = ("literal", "verb", "noun")
+NO_SIMILE = "no simile"  # a training label that allows literal or verb
 PROBABILITIES = [f"p_{label}" for label in LABELS]

@@ -4,17 +4,17 @@ import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from sagelib.encoder import Encoder
+from sagelib.encoder import Encoder, Sentences
 from sagelib.encoder.allocator import keep_freed_memory
-from sagelib.encoder.attention import FastSentences
 from sagelib.encoder.states import batches_by_length
 from sagelib.errors import UserError
 from sagelib.formats.text import check_text
@@ -23,16 +23,18 @@ from sagelib.metaphor import LABELS, PROBABILITIES
 from sagelib.metaphor.corpus import with_trees
 from sagelib.metaphor.model import SaGE
 from sagelib.metaphor.presets import SaGESettings
-from sagelib.metaphor.vocabulary import Vocabulary
+from sagelib.metaphor.vocabulary import NodeTokens, Vocabulary, tokens_of_nodes
 from sagelib.progress import progress
 from sagelib.storage import saving
 from sagelib.syntax.controls import control
 from sagelib.syntax.graph import Graph, to_graph
 from sagelib.syntax.parsers import Parser
 from sagelib.syntax.tree import Tree
+from sagelib.task_model import TaskModel
 
 log = logging.getLogger(__name__)
 
+PARTNER = "partner"
 AT_ONCE = 2048  # sentences that are parsed and sorted by length together, so that memory does not grow with a file
 
 
@@ -42,31 +44,46 @@ class Example(NamedTuple):
     tokens: list[int]
     graph: Graph | None
     states: Tensor | None = None  # equation (1), where a frozen encoder has computed it already
+    node_tokens: NodeTokens | None = None
 
 
-class Detector(nn.Module):
+class Detector(TaskModel):
+    """`train` and `load` make one. `sage` is the model on top of the encoder, and `history` its training's epochs."""
+
+    TASK, HEAD, STOCK = "metaphor", "sage", "SaGE"
+    INPUT_CODE = (Sentences, Vocabulary, to_graph, tokens_of_nodes)
+
     def __init__(
-        self, settings: SaGESettings, encoder: Encoder, vocabulary: Vocabulary, scheme: str | None, hardware: Hardware
+        self,
+        settings: SaGESettings,
+        encoder: Encoder,
+        vocabulary: Vocabulary,
+        scheme: str | None,
+        hardware: Hardware,
+        architecture: type[SaGE] | None = None,
     ) -> None:
-        super().__init__()
-        self.settings, self.vocabulary, self.scheme, self.hardware = settings, vocabulary, scheme, hardware
-        self.encoder = encoder.requires_grad_(not settings.frozen)
-        self.sage = SaGE(encoder.width, vocabulary, settings)
-        self.history = pd.DataFrame()  # a row for each epoch of training
+        super().__init__(settings, encoder, hardware)
+        if architecture is not None and not (isinstance(architecture, type) and issubclass(architecture, SaGE)):
+            raise UserError("architecture must be a class, not an instance, and a subclass of SaGE")
+        self.vocabulary, self.scheme = vocabulary, scheme
+        self.sage = (architecture or SaGE)(encoder.width, vocabulary, settings)
         self.trained_on: dict[str, int] = {}  # the sentences of each class; a saved model need not say
         self.partner: Detector | None = None  # a second model, whose probabilities count for half
-        self.to(hardware.device).eval()
+        self._ready()
 
     def forward(self, batch: Sequence[Example]) -> Tensor:
         """Logits, [sentences, 3]."""
-        device = self.hardware.device
-        if known := [example.states for example in batch if example.states is not None]:
-            E = torch.cat(known).to(device)
-        else:
-            E = self.encoder([example.tokens for example in batch])  # (1) [tokens, width]
-        graphs = [example.graph for example in batch if example.graph]
-        sentences = FastSentences([len(example.tokens) for example in batch], device)
-        return self.sage(E, sentences, self.vocabulary.batch(graphs, device) if graphs else None)
+        E = self.encode(batch)  # (1) [tokens, width]
+        sentences = self.sentences([len(example.tokens) for example in batch])
+        graphs = None
+        if parsed := [example.graph for example in batch if example.graph]:
+            graphs = self.vocabulary.batch(parsed, self.hardware.device)
+            graphs = graphs.aligned([example.node_tokens for example in batch], sentences)
+        logits = self.sage(E, sentences, graphs)
+        if (shape := getattr(logits, "shape", None)) != (len(batch), len(LABELS)):
+            found = list(shape) if shape is not None else type(logits).__name__
+            raise UserError(f"forward must return logits of shape [{len(batch)}, 3] for this batch, not {found}")
+        return logits.float()
 
     def examples(self, corpus: pd.DataFrame) -> list[Example]:
         """Tokenise the rows, and parse those that bring no tree."""
@@ -80,7 +97,7 @@ class Detector(nn.Module):
             self._check_scheme(scheme)
         self._warn_of_unknown_relations(trees)
         graphs = (control(to_graph(tree), self.settings.trees) for tree in trees)
-        return list(map(Example, ids, graphs))
+        return list(map(Example, ids, graphs, repeat(None), self._node_tokens(trees)))
 
     @torch.no_grad()
     def probabilities(self, examples: Sequence[Example]) -> Tensor:
@@ -96,7 +113,14 @@ class Detector(nn.Module):
         return (result + self.partner.probabilities(examples)) / 2 if self.partner else result
 
     def predict(self, sentences: pd.DataFrame | Sequence[str | Tree] | str | Tree) -> pd.DataFrame:
-        """The rows of a corpus, or some texts or trees, with `predicted` and the three probabilities added."""
+        """Classify sentences.
+
+        Args:
+            sentences: a corpus, or one or more texts or trees. A text that has no tree is parsed.
+
+        Returns:
+            Their rows, with `predicted`, `p_literal`, `p_verb` and `p_noun` added.
+        """
         corpus = sentences if isinstance(sentences, pd.DataFrame) else _as_corpus(sentences)
         parts = [slice(start, start + AT_ONCE) for start in range(0, len(corpus), AT_ONCE)]
         for part in parts[1:]:  # a text that is too long is refused before any work
@@ -120,18 +144,6 @@ class Detector(nn.Module):
             "labelled ones that it learned from were. Ordinary text has far fewer, and there it will find too many."
         )
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        card = {
-            "task": "metaphor",
-            "labels": LABELS,
-            "trained_on": self.trained_on,
-            "scheme": self.scheme,
-            "history": self.history.to_dict("records"),
-            "words": list(self.vocabulary.words),
-            "relations": list(self.vocabulary.relations),
-        }
-        saving.save(Path(folder), card, self.settings, self.encoder, self.sage, self.partner)
-
     @classmethod
     def load(
         cls,
@@ -139,23 +151,50 @@ class Detector(nn.Module):
         hardware: Hardware | None = None,
         parser: str | None = None,
         encoder: str | None = None,
+        architecture: type[SaGE] | None = None,
     ) -> "Detector":
-        """Open a saved model. `parser` and `encoder` say where its parser and its frozen encoder are, if they moved."""
+        """Open a saved model. No code is loaded from it.
+
+        Args:
+            folder: as `save` or `sagelib train` wrote it.
+            hardware: the device and the precision; by default, the fastest here.
+            parser: where its parser is, if it moved.
+            encoder: where its frozen encoder is, if it moved.
+            architecture: the class that it was trained with, if that was your own.
+        """
         folder = Path(folder)
-        with saving.opened(folder, "metaphor") as card:
+        with saving.opened(folder, cls.TASK) as card:
             settings = SaGESettings(**card["settings"])
             vocabulary, scheme = Vocabulary(card["words"], card["relations"]), card["scheme"]
-            history = pd.DataFrame(card["history"])
             trained_on = {label: int(card["trained_on"][label]) for label in LABELS} if card.get("trained_on") else {}
-        partner = cls.load(folder / saving.PARTNER, hardware, parser, encoder) if settings.partner else None
-        moved_to = None if partner and not settings.frozen else encoder
+        moved_to = None if settings.partner and not settings.frozen else encoder
         settings, loaded = saving.load_encoder(
             folder, card, replace(settings, parser=parser or settings.parser), moved_to
         )
-        detector = cls(settings, loaded, vocabulary, scheme, hardware or Hardware.choose())
-        saving.load_weights(folder, detector.sage)
-        detector.history, detector.trained_on, detector.partner = history, trained_on, partner
+        detector = cls(settings, loaded, vocabulary, scheme, hardware or Hardware.choose(), architecture)
+        detector._restore(folder, card).trained_on = trained_on
+        if settings.partner:
+            detector.partner = cls.load(folder / PARTNER, hardware, parser, encoder, architecture)
         return detector
+
+    def _card(self) -> dict[str, Any]:
+        return {
+            "labels": LABELS,
+            "trained_on": self.trained_on,
+            "scheme": self.scheme,
+            "words": list(self.vocabulary.words),
+            "relations": list(self.vocabulary.relations),
+        }
+
+    def _inner_models(self) -> dict[str, TaskModel]:
+        return {PARTNER: self.partner} if self.partner else {}
+
+    def _node_tokens(self, trees: list[Tree]) -> list[NodeTokens | None]:
+        tokenizer = self.encoder.tokenizer
+        if not tokenizer.is_fast:  # it gives no offsets
+            return [None] * len(trees)
+        encoded = tokenizer([tree.text for tree in trees], split_special_tokens=True, return_offsets_mapping=True)
+        return list(map(tokens_of_nodes, trees, encoded["offset_mapping"]))
 
     def _tokenize(self, corpus: pd.DataFrame) -> list[list[int]]:
         for text in corpus["text"]:

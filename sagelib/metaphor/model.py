@@ -1,6 +1,6 @@
 """SaGE, to be read beside the paper (Zhang, Liu and Ma, CCL 2021). Numbers in brackets are its equations.
 
-Nothing is padded. A batch's tokens lie end to end in one matrix, and so do its graphs' nodes;
+A batch is packed, not padded: its tokens lie end to end in one matrix, and so do its graphs' nodes.
 `sentences` says which rows belong to which sentence. Equation (1), E = encoder(S), is `sagelib.encoder.Encoder`.
 """
 
@@ -48,7 +48,7 @@ class SemanticBranch(nn.Module):
 class GCNLayer(nn.Module):
     """(5) x_i' = ReLU( sum over the neighbours j of i of ( [x_j ; e_ij] W + b ) )
 
-    As in the paper, b is inside the sum, no node hears itself, and the sum is not divided by the number of neighbours.
+    As in the paper, b is inside the sum, there is no self-loop, and the sum is not normalised by the node's degree.
     """
 
     def __init__(self, size: int) -> None:
@@ -56,6 +56,7 @@ class GCNLayer(nn.Module):
         self.linear = nn.Linear(2 * size, size)  # W and b
 
     def forward(self, x: Tensor, e: Tensor, source: Tensor, target: Tensor) -> Tensor:
+        """x is [nodes, size] and e is [edges, size]. Edge n carries a message from node source[n] to target[n]."""
         x_j = x.index_select(0, source)  # [edges, size]
         messages = self.linear(torch.cat([x_j, e], dim=-1))  # [edges, size]
         return torch.zeros_like(x).index_add(0, target, messages.to(x.dtype)).relu()  # [nodes, size]
@@ -80,7 +81,13 @@ class SyntaxBranch(nn.Module):
 
 
 class SaGE(nn.Module):
-    """All that lies on top of the encoder. Two switches, `transformer` and `syntax`, give the paper's ablations."""
+    """The model on top of the encoder. To change it, subclass it, and pass your class to `train` as `architecture`.
+
+    Args:
+        width: the size of the encoder's vectors.
+        vocabulary: the words and relations that get an embedding.
+        settings: the layers' sizes. `transformer` and `syntax` switch off (2) and (5)-(7), for the paper's ablations.
+    """
 
     def __init__(self, width: int, vocabulary: Vocabulary, settings: SaGESettings) -> None:
         super().__init__()
@@ -90,8 +97,9 @@ class SaGE(nn.Module):
         self.classify = nn.Linear(settings.size * (2 if settings.syntax else 1), len(LABELS))
 
     def forward(self, E: Tensor, sentences: Sentences, graphs: Graphs | None) -> Tensor:
+        """From the encoder's vectors E, [tokens, width], to logits. `graphs` is None where `syntax` is off."""
         x = self.semantic(E, sentences)  # x_sem [sentences, size]
         if self.syntax:
             x = torch.cat([x, self.syntax(graphs)], dim=-1)  # [x_sem ; x_syn] [sentences, 2 * size]
-        with torch.autocast(x.device.type, enabled=False):  # a logit in bf16 has only three digits
+        with torch.autocast(x.device.type, enabled=False):  # in fp32: bf16 has only three digits
             return self.classify(self.dropout(x.float()))  # (8) [sentences, 3]

@@ -34,7 +34,7 @@ class SaGESettings(Settings):
 
 
 def on_frozen_encoder(settings: SaGESettings) -> SaGESettings:
-    """What makes `quick` of `full`, and a partner of any model."""
+    """The same settings, on a frozen eight-layer encoder."""
     return replace(settings, frozen=True, encoder_layers=8, learning_rate=5e-4, feed_forward=256, partner=False)
 
 
@@ -58,7 +58,12 @@ PAPER_ENCODERS = {  # each with its depth of GCN
 
 
 def preset(name: str, **changes: Any) -> SaGESettings:
-    """A preset, with any of its fields changed."""
+    """Settings for `train`.
+
+    Args:
+        name: one of `PRESETS`, such as `quick` or `full`.
+        changes: new values for any fields of `SaGESettings`, such as `seed=1`.
+    """
     return choose_preset(PRESETS, name, changes)
 
 

@@ -6,15 +6,18 @@ import pandas as pd
 
 from sagelib.corpora import select
 from sagelib.errors import UserError
+from sagelib.metaphor import NO_SIMILE
 from sagelib.metaphor.corpus import read
 from sagelib.storage.files import digest
 
-NO_SIMILE = "no simile"  # literal or verb: csr does not say which
 SHARED_RUN = 8  # characters in a row, punctuation apart, that make one sentence a near copy of another
 
 
 def csr_sample(count: int, held_out: Iterable[str]) -> pd.DataFrame:
-    """Rows of csr's train split, a third of them similes, with no near copy of a held-out text. No seed moves them."""
+    """Rows of csr's train split, a third of them similes, with no near copy of a held-out text.
+
+    The sample does not depend on the seed.
+    """
     taken = {run for text in held_out for run in _runs(text)}
     rows = select(read("csr"), "train").fillna({"label": NO_SIMILE})
     rows = rows[rows["text"].map(lambda text: taken.isdisjoint(_runs(text)))]

@@ -11,7 +11,13 @@ __all__ = ["GlobalPointer", "SpanScorer", "rotate", "span_loss"]
 
 
 class SpanScorer(nn.Module):
-    """All that lies on top of the encoder."""
+    """The model on top of the encoder.
+
+    Args:
+        width: the size of the encoder's vectors.
+        types: the number of entity types.
+        settings: the layers' sizes.
+    """
 
     def __init__(self, width: int, types: int, settings: PointerSettings) -> None:
         super().__init__()
@@ -20,6 +26,7 @@ class SpanScorer(nn.Module):
         self.pointer = GlobalPointer(2 * settings.lstm or width, types, settings.size, settings.rope)
 
     def forward(self, h: Tensor, characters: Sentences) -> Tensor:
+        """From the encoder's vectors h, [characters, width], to scores, [sentences, types, longest, longest]."""
         if self.context:
             h = self.context(h, characters)
         return self.pointer(self.dropout(h), characters)

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from sagelib.encoder import Encoder, Sentences
+from sagelib.encoder import Encoder
 from sagelib.encoder.states import batches_by_length
 from sagelib.errors import UserError
 from sagelib.formats.text import check_text
@@ -23,6 +23,7 @@ from sagelib.pointer.characters import CharacterTokenizer
 from sagelib.pointer.windows import Window, windows
 from sagelib.progress import progress
 from sagelib.storage import saving
+from sagelib.task_model import TaskModel
 
 AT_ONCE = 256  # windows that are tokenised and sorted by length together
 
@@ -36,27 +37,25 @@ class Example(NamedTuple):
     states: Tensor | None = None  # where a frozen encoder has computed them already
 
 
-class Recogniser(nn.Module):
+class Recogniser(TaskModel):
+    """`train` and `load` make one. `scorer` is the model on top of the encoder, and `types` its entity types."""
+
+    TASK, HEAD, STOCK = "ner", "scorer", "SpanScorer"
+
     def __init__(self, settings: PointerSettings, encoder: Encoder, types: Sequence[str], hardware: Hardware) -> None:
-        super().__init__()
-        self.settings, self.types, self.hardware = settings, list(types), hardware
-        self.encoder = encoder.requires_grad_(not settings.frozen)
-        self.tokenize = CharacterTokenizer(encoder.tokenizer, settings.simplify)
+        super().__init__(settings, encoder, hardware)
+        self.types, self.tokenize = list(types), CharacterTokenizer(encoder.tokenizer, settings.simplify)
         if 0 < (room := encoder.max_tokens - len(self.tokenize(""))) < settings.window:
             raise UserError(f"window must be at most {room} with this encoder, not {settings.window}")
         self.scorer = SpanScorer(encoder.width, len(types), settings)
-        self.history = pd.DataFrame()  # a row for each epoch of training
-        self.to(hardware.device).eval()
+        self._ready()
 
     def forward(self, batch: Sequence[Example]) -> Tensor:
         """Span scores, [windows, types, longest, longest]."""
-        device, first = self.hardware.device, len(self.tokenize.before)
-        lengths = [example.window.end - example.window.start for example in batch]
-        states = [example.states for example in batch if example.states is not None]
-        if not states:
-            states = list(self.encoder([example.tokens for example in batch]).split([len(e.tokens) for e in batch]))
-        h = torch.cat([rows[first : first + n] for rows, n in zip(states, lengths, strict=True)])  # without the markers
-        return self.scorer(h.to(device), Sentences(lengths, device))
+        first, lengths = len(self.tokenize.before), [example.window.end - example.window.start for example in batch]
+        states = self.encode(batch).split([len(example.tokens) for example in batch])
+        h = torch.cat([rows[first : first + n] for rows, n in zip(states, lengths, strict=True)])  # no special tokens
+        return self.scorer(h, self.sentences(lengths))
 
     def examples(self, texts: Iterable[str]) -> Iterator[Example]:
         for row, text in enumerate(texts):
@@ -81,7 +80,15 @@ class Recogniser(nn.Module):
         return [sorted(entities) for entities in found]
 
     def predict(self, texts: pd.DataFrame | Sequence[str] | str, threshold: float = 0.0) -> pd.DataFrame:
-        """The rows of a corpus, or some texts, with the model's entities added as `predicted`."""
+        """Find entities.
+
+        Args:
+            texts: a corpus, or one or more texts.
+            threshold: a span is an entity if its score is above this.
+
+        Returns:
+            Their rows, with a sorted list of `Entity` added as `predicted`.
+        """
         if not isinstance(texts, pd.DataFrame):
             texts = pd.DataFrame({"text": [texts] if isinstance(texts, str) else texts}, dtype=object)
         strings = list(texts["text"])
@@ -100,21 +107,22 @@ class Recogniser(nn.Module):
     def unknown_share(self, texts: Iterable[str]) -> float:
         return self.tokenize.unknown_share(texts)
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        card = {"task": "ner", "types": self.types, "history": self.history.to_dict("records")}
-        saving.save(Path(folder), card, self.settings, self.encoder, self.scorer)
-
     @classmethod
     def load(
         cls, folder: str | os.PathLike[str], hardware: Hardware | None = None, encoder: str | None = None
     ) -> "Recogniser":
-        """Open a saved model. `encoder` says where its frozen encoder is, if it moved."""
+        """Open a saved model. No code is loaded from it.
+
+        Args:
+            folder: as `save` or `sagelib train` wrote it.
+            hardware: the device and the precision; by default, the fastest here.
+            encoder: where its frozen encoder is, if it moved.
+        """
         folder = Path(folder)
-        with saving.opened(folder, "ner") as card:
+        with saving.opened(folder, cls.TASK) as card:
             settings, types = PointerSettings(**card["settings"]), list(card["types"])
-            history = pd.DataFrame(card["history"])
         settings, loaded = saving.load_encoder(folder, card, settings, encoder)
-        recogniser = cls(settings, loaded, types, hardware or Hardware.choose())
-        saving.load_weights(folder, recogniser.scorer)
-        recogniser.history = history
-        return recogniser
+        return cls(settings, loaded, types, hardware or Hardware.choose())._restore(folder, card)
+
+    def _card(self) -> dict[str, Any]:
+        return {"types": self.types}

@@ -7,7 +7,7 @@ from sagelib.encoder import Sentences
 
 
 class BiLSTM(nn.Module):
-    """Not in the paper. A frozen encoder cannot learn to look along the sentence for a name's ends, so this does."""
+    """Not in the paper. It learns the context that marks an entity's boundaries, which a frozen encoder cannot."""
 
     def __init__(self, width: int, size: int) -> None:
         super().__init__()

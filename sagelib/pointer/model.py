@@ -7,25 +7,32 @@ from sagelib.encoder import Sentences
 
 
 def rotate(x: Tensor) -> Tensor:
-    """RoPE. At position i, turn the m-th pair of numbers by the angle i * 10000^(-2m / size). x is [..., length, size].
+    """RoPE, on x of shape [..., length, size]. At position i, the m-th pair is rotated by i * 10000^(-2m / size).
 
-    Two vectors that are both turned keep the angle between them, so q_i . k_j comes to depend on j - i alone.
+    A dot product depends only on the angle between two vectors, so position enters q_i . k_j only as j - i.
     """
     length, size = x.shape[-2:]
-    speeds = 10_000 ** -(torch.arange(0, size, 2, device=x.device) / size)  # [size / 2]
-    angles = torch.arange(length, device=x.device)[:, None] * speeds  # [length, size / 2]
+    frequencies = 10_000 ** -(torch.arange(0, size, 2, device=x.device) / size)  # [size / 2]
+    angles = torch.arange(length, device=x.device)[:, None] * frequencies  # [length, size / 2]
     a, b, cos, sin = x[..., 0::2], x[..., 1::2], angles.cos(), angles.sin()
     return torch.stack([a * cos - b * sin, a * sin + b * cos], dim=-1).flatten(-2)
 
 
 class GlobalPointer(nn.Module):
-    """(1) s_a(i, j) = q_ia . k_ja / sqrt(size), the score of characters i to j as an entity of type a."""
+    """(1) s_a(i, j) = q_ia . k_ja / sqrt(size), the score of characters i to j as an entity of type a.
+
+    Args:
+        width: the size of each character's vector.
+        types: the number of kinds of span.
+        size: the size of q and k.
+        rope: whether to rotate q and k by their position.
+    """
 
     def __init__(self, width: int, types: int, size: int, rope: bool) -> None:
         super().__init__()
         self.size, self.rope = size, rope
         self.qk = nn.Linear(width, types * 2 * size)  # W_qa and W_ka, for every type a
-        # Nearly all spans are no entity, so start every score near -5. The last pair is the one that RoPE hardly turns.
+        # Nearly all spans are negatives, so initialise every score near -5, in the dimension that RoPE rotates least.
         with torch.no_grad():
             self.qk.bias.view(types, 2, size)[:, :, -1] = torch.tensor([1, -1]) * (5 * size**0.5) ** 0.5
 
@@ -35,7 +42,7 @@ class GlobalPointer(nn.Module):
         q, k = qk.transpose(1, 2).unbind(-2)  # [sentences, types, longest, size] each
         if self.rope:
             q, k = rotate(q), rotate(k)
-        with torch.autocast(h.device.type, enabled=False):  # a score near 0 decides, so it needs its digits
+        with torch.autocast(h.device.type, enabled=False):  # in fp32: a score near 0 decides the prediction
             scores = q @ k.transpose(-1, -2) / self.size**0.5
         is_span = (characters.is_token[:, :, None] & characters.is_token[:, None, :]).triu()  # i <= j, and no padding
         return scores.masked_fill(~is_span[:, None], -torch.inf)

@@ -1,7 +1,8 @@
 """The folder of a saved model, for any task. docs/formats.md describes it."""
 
 import json
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -15,10 +16,14 @@ from sagelib import hub
 from sagelib.encoder import Encoder
 from sagelib.errors import UserError, first_line
 from sagelib.settings import AnySettings, Settings
+from sagelib.storage import model_code
 from sagelib.storage.files import atomic, recover, write_json
 
-FORMAT_VERSION = 2
-CARD, WEIGHTS, ENCODER, PARTNER = "model.json", "weights.safetensors", "encoder", "partner"
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 3
+STOCK_VERSION = 2  # a model with no code of its own needs nothing newer, so earlier releases can open it
+CARD, WEIGHTS, ENCODER = "model.json", "weights.safetensors", "encoder"
 
 
 def check_target(folder: Path) -> None:
@@ -29,21 +34,21 @@ def check_target(folder: Path) -> None:
             card = read_card(folder)
         except UserError:
             raise UserError(f"{folder} exists and is not a model that may be replaced; choose another folder") from None
-        own = {CARD, WEIGHTS, ENCODER, ".DS_Store"}
-        if card.get("has_partner"):
-            check_target(folder / PARTNER)
-            own.add(PARTNER)
-        if others := sorted({file.name for file in folder.iterdir()} - own):
+        inner = [key.removeprefix("has_") for key in card if key.startswith("has_")]
+        for name in inner:
+            check_target(folder / name)
+        if others := sorted({file.name for file in folder.iterdir()} - {CARD, WEIGHTS, ENCODER, ".DS_Store", *inner}):
             raise UserError(f"{folder} holds {others[0]} beside its model; move it out, or choose another folder")
     folder.resolve().parent.mkdir(parents=True, exist_ok=True)
 
 
 def save(
-    folder: Path, card: dict[str, Any], settings: Settings, encoder: Encoder, head: nn.Module, partner: Any = None
+    folder: Path, card: dict[str, Any], settings: Settings, encoder: Encoder, head: nn.Module, inner: Mapping[str, Any]
 ) -> None:
-    """Write the card, the layers on top of the encoder, the encoder itself unless it was frozen, and any partner."""
+    """Write the card, the head, the encoder unless it was frozen, and each `inner` model in a folder of its name."""
     check_target(folder)
-    card = {"format_version": FORMAT_VERSION, **card, "settings": settings.recorded()}
+    version = FORMAT_VERSION if "architecture" in card else STOCK_VERSION
+    card = {"format_version": version, **card, "settings": settings.recorded()}
     try:
         with atomic(folder) as new:
             new.mkdir()
@@ -51,10 +56,13 @@ def save(
                 card["encoder_fingerprint"] = encoder.fingerprint
             else:
                 encoder.save(new / ENCODER)
-            if partner:
-                card["has_partner"] = True
-                partner.save(new / PARTNER)
-            save_file({name: tensor.cpu().contiguous() for name, tensor in head.state_dict().items()}, new / WEIGHTS)
+            for name, model in inner.items():
+                card[f"has_{name}"] = True
+                model.save(new / name)
+            # Copies, since safetensors refuses layers that share their weights.
+            save_file(
+                {name: x.to("cpu", copy=True).contiguous() for name, x in head.state_dict().items()}, new / WEIGHTS
+            )
             write_json(new / CARD, card)
     except (OSError, SafetensorError, UserError) as error:
         raise UserError(f"{folder} could not be saved ({first_line(error)}), and is as it was") from None
@@ -81,16 +89,32 @@ def opened(folder: Path, task: str) -> Iterator[dict[str, Any]]:
     if card.get("task") != task:
         raise UserError(f"{folder} is a model for the task {card.get('task')}, and not for {task}")
     try:
+        card["history"] = [dict(row) for row in card["history"]]
+        if variant := card.get("architecture"):
+            card["architecture"] = {"name": str(variant["name"]), "code": list(map(str, variant["code"]))}
         yield card
     except (KeyError, TypeError, ValueError) as error:
         raise UserError(f"{folder / CARD} is damaged ({error!r})") from None
 
 
-def is_finished(folder: Path, settings: Settings) -> bool:
-    """Whether a run is there and was not interrupted. If not, the folder is checked as the place to save one."""
-    check_target(folder)
-    history = read_card(folder).get("history") if (folder / CARD).exists() else None
-    return isinstance(history, list) and len(history) == settings.epochs
+def check_code(folder: Path, card: dict[str, Any], name: str, code: list[str], stock_name: str) -> None:
+    """Refuse to run saved weights with other code than trained them. `name` and `code` are of the class at hand."""
+    saved = card.get("architecture", {"name": stock_name, "code": []})
+    differences = ", ".join(model_code.names(set(saved["code"]) ^ set(code)))
+    if saved["name"] == stock_name != name and saved["code"] and set(saved["code"]) <= set(code):
+        return  # layers were replaced in a stock model, and this class builds them
+    if saved["name"] != name:
+        how = (
+            f"in Python, with architecture={saved['name']}" if saved["name"] != stock_name else "without architecture="
+        )
+        raise UserError(f"{folder} holds a model of the class {saved['name']}, and not {name}. Open it {how}.")
+    if differences and saved["code"]:
+        raise UserError(
+            f"{folder} was trained with other code for {name} than is running now. The differences are in: "
+            f"{differences}. It opens only with the code that trained it."
+        )
+    if differences:
+        log.warning("%s was trained with the stock code, and now runs with your changes to: %s.", folder, differences)
 
 
 def load_encoder(

@@ -1,17 +1,19 @@
 """What the model explorer shows, from plain functions."""
 
+import math
 from collections.abc import Callable, Mapping
 
 import pandas as pd
 from IPython.display import HTML
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
+from sagelib.errors import UserError
 from sagelib.metaphor import LABELS
 from sagelib.metaphor.corpus import read
 from sagelib.metaphor.detector import Detector
-from sagelib.metaphor.explain import Contrast, Explainer, syntax_influence
+from sagelib.metaphor.explain import Contrast, Explainer, syntax_influence, tree_influence
 from sagelib.syntax.diagram import arc_diagram
-from sagelib.syntax.svg import Mark, Marks
+from sagelib.syntax.svg import Mark, Marks, safe
 from sagelib.syntax.tree import Tree
 from sagelib.views import markup
 from sagelib.views.lesson import sentence_gloss, word_glosses
@@ -27,6 +29,8 @@ def effect_marks(explainer: Explainer, tree: Tree, contrast: Contrast) -> Marks:
     def marks(effects: list[float], scale: LinearSegmentedColormap, digits: int) -> dict[int, Mark]:
         return {
             word: Mark(to_hex(scale(0.5 + effect / FULL_COLOUR / 2)), f"{effect:+z.{digits}f}")
+            if math.isfinite(effect)
+            else Mark(to_hex(scale(0.5)), "undefined")  # as where a model divides by a degree that is now 0
             for word, effect in enumerate(effects, 1)
         }
 
@@ -35,19 +39,22 @@ def effect_marks(explainer: Explainer, tree: Tree, contrast: Contrast) -> Marks:
 
 
 def report(explainer_of: Callable[[Tree], Explainer], trees: Mapping[str, Tree], contrast: Contrast) -> str:
-    """For each named tree, the three probabilities and the split of the margin."""
+    """For each named tree, the three probabilities, the margin and, if the model has one, its split."""
+    try:
+        splits, limit = [explainer_of(tree).split(tree, contrast) for tree in trees.values()], ""
+    except UserError as error:
+        splits, limit = [{} for _ in trees], f" <b>Not shown:</b> {safe(str(error))}."
     rows = []
-    for name, tree in trees.items():
-        p, split = explainer_of(tree).probabilities(tree), explainer_of(tree).split(tree, contrast)
+    for (name, tree), split in zip(trees.items(), splits, strict=True):
+        p, margin = explainer_of(tree).probabilities(tree), explainer_of(tree).margin(tree, contrast)
         cells = [f"{markup.bar(p[label], COLOURS[label])} {p[label]:.1%}" for label in LABELS]
-        terms = [f"{term:+z.2f}" for term in split.values()]
-        rows.append([name, *cells, f"<b>{sum(split.values()):+z.2f}</b>", *terms])
+        rows.append([name, *cells, f"<b>{margin:+z.2f}</b>", *(f"{term:+z.2f}" for term in split.values())])
     first, second = contrast
-    header = ["tree", *LABELS, f"margin, {first} − {second}", "= semantic", "+ syntax", "+ bias"]
-    return markup.table(header, rows) + (
+    terms = [] if limit else ["= semantic", "+ syntax", "+ bias"]
+    return markup.table(["tree", *LABELS, f"margin, {first} − {second}", *terms], rows) + (
         f'<p style="margin:4px 0">The numbers in the drawing are the change in that margin, in logits, when a word is '
         f"masked or an arc removed. Purple (−): the answer <b>{first}</b> leans on it. Green (+): it tells against. "
-        f"Full colour is ±{FULL_COLOUR:.0f}.</p>"
+        f"Full colour is ±{FULL_COLOUR:.0f}.{limit}</p>"
     )
 
 
@@ -56,11 +63,14 @@ def syntax_verdict(model: Detector, corpus: pd.DataFrame | None = None) -> str:
     if not model.settings.syntax:
         return "<b>This model has no syntax branch:</b> no edit can change its answer."
     rows = read("sample:dev") if corpus is None else corpus.sample(min(30, len(corpus)), random_state=0)
-    moved = syntax_influence(model, rows)
+    if model.partner or model.running_code():  # x_syn may then be absent, or hold more than the tree
+        subject, change, moved = "tree", "a random tree", tree_influence(model, rows)
+    else:
+        subject, change, moved = "syntax branch", "the average tree's vector", syntax_influence(model, rows)
     verdict = "hardly matters" if moved < SLIGHT else "matters"
     return (
-        f"<b>The syntax branch {verdict} to this model:</b> on {len(rows)} sentences, giving each the average tree's "
-        f"vector moves {moved:.1%} of the probability."
+        f"<b>The {subject} {verdict} to this model:</b> on {len(rows)} sentences, giving each {change} "
+        f"moves {moved:.1%} of the probability."
     )
 
 

@@ -175,6 +175,6 @@ class TreeEditor(ipywidgets.VBox):
             return f"A path of length {len(path) - 1}: {' – '.join(names[node] for node in path)}"
         heard = ", ".join(names[node] for node in sorted(heard_by(self.tree, self.picked[0], self.layers.value)))
         return (
-            f"* At layer {self.layers.value}, {names[self.picked[0]]} holds messages from: {heard}. "
+            f"* At layer {self.layers.value} of the paper's GCN, {names[self.picked[0]]} holds messages from: {heard}. "
             "Click a second word for the path to it."
         )

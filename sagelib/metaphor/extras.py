@@ -1,0 +1,63 @@
+"""What the presets `robust` and `best` add to plain training: sentences from csr, a partner, and a discounted prior."""
+
+import logging
+import math
+from collections.abc import Callable
+
+import pandas as pd
+import torch
+
+from sagelib.corpora import select
+from sagelib.encoder import Encoder
+from sagelib.errors import UserError
+from sagelib.metaphor import LABELS
+from sagelib.metaphor.detector import PARTNER, Detector
+from sagelib.metaphor.presets import SaGESettings, on_frozen_encoder
+from sagelib.metaphor.similes import csr_sample
+from sagelib.storage.checkpoints import Checkpoint
+
+log = logging.getLogger(__name__)
+
+Learn = Callable[[Detector, pd.DataFrame, Checkpoint | None], None]  # plain training
+
+
+def with_extra_rows(rows: pd.DataFrame, corpus: pd.DataFrame, settings: SaGESettings) -> pd.DataFrame:
+    if not settings.csr_sentences:
+        return rows
+    held_out = [text for split in ("dev", "test") for text in select(corpus, split)["text"]]
+    return pd.concat([csr_sample(settings.csr_sentences, held_out), rows], ignore_index=True)
+
+
+def learn_with_extras(learn: Learn, detector: Detector, rows: pd.DataFrame, checkpoint: Checkpoint | None) -> None:
+    if detector.settings.prior_power and getattr(getattr(detector.sage, "classify", None), "bias", None) is None:
+        raise UserError("prior_power moves the bias of the last layer, `classify`, and this model has none")
+    partner = _partner(learn, detector, rows, checkpoint) if detector.settings.partner else None
+    learn(detector, rows, checkpoint)
+    if detector.settings.prior_power:
+        _discount_prior(detector)
+    detector.partner = partner
+
+
+def _partner(learn: Learn, detector: Detector, rows: pd.DataFrame, checkpoint: Checkpoint | None) -> Detector:
+    """Its random numbers are kept apart, so that each of the two is the model that it would have been alone."""
+    settings = on_frozen_encoder(detector.settings)
+    log.info("First its partner, on the frozen encoder.")
+    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+        encoder = Encoder(settings.encoder, settings.encoder_layers)
+        torch.manual_seed(settings.seed)
+        partner = Detector(
+            settings, encoder, detector.vocabulary, detector.scheme, detector.hardware, type(detector.sage)
+        )
+        learn_with_extras(learn, partner, rows, checkpoint and checkpoint.beside(PARTNER))
+    if len(partner.history) < settings.epochs:
+        raise KeyboardInterrupt
+    return partner
+
+
+@torch.no_grad()
+def _discount_prior(detector: Detector) -> None:
+    """To divide a probability is to subtract from a logit, so this moves the bias of (8), for each class seen."""
+    total = sum(detector.trained_on.values())
+    for number, label in enumerate(LABELS):
+        if count := detector.trained_on[label]:
+            detector.sage.classify.bias[number] -= detector.settings.prior_power * math.log(count / total)

@@ -1,0 +1,123 @@
+"""Training into a folder: finding a run that is done, resuming one that was stopped, and keeping the better model."""
+
+import logging
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from sagelib.encoder.allocator import keep_freed_memory
+from sagelib.errors import Stopped, UserError
+from sagelib.hardware import TRAINING_ADVICE, memory_advice
+from sagelib.storage import model_code, saving
+from sagelib.storage.checkpoints import Checkpoint
+from sagelib.storage.files import digest
+from sagelib.training import fit
+
+log = logging.getLogger(__name__)
+
+CHECKPOINTS = ".sagelib-checkpoint"  # after the name of the model's folder, and beside it
+
+
+@dataclass
+class Run:
+    """A model that is about to be trained."""
+
+    model: Any  # a TaskModel
+    data: Sequence[object]  # all that it learns from, as JSON
+    loss: Callable[..., Any]  # its code is part of the key, as the loop's is
+    learn: Callable[[Checkpoint | None], None]
+    load: Callable[[Path], Any]  # opens such a model again
+
+    @cached_property
+    def code(self) -> list[str]:
+        return sorted({*self.model.code(), *model_code.changes([fit, self.loss])})
+
+    @cached_property
+    def key(self) -> str:
+        """The stock code adds nothing to it."""
+        model = self.model
+        return digest(model.settings.recorded(), model.encoder.fingerprint, *self.data, *filter(None, [self.code]))
+
+    @property
+    def finished(self) -> bool:
+        return len(self.model.history) == self.model.settings.epochs
+
+    def train(self, checkpoint: Checkpoint | None = None) -> Any:
+        keep_freed_memory()
+        with memory_advice(TRAINING_ADVICE):
+            self.learn(checkpoint)
+        return self.model
+
+    def train_into(self, folder: Path) -> bool:
+        """Train, from a checkpoint if there is one, and save. False if the folder's own model was better, and stays."""
+        saving.check_target(folder)
+        checkpoints = Path(f"{folder.resolve()}{CHECKPOINTS}")
+        checkpoint = Checkpoint(checkpoints / f"{self.key}.pt", self.model.hardware.device)
+        earlier = self._history_in(folder)
+        if 0 < len(earlier) < self.model.settings.epochs and not checkpoint.file.exists():
+            log.warning(
+                "%s was stopped after epoch %d and has no checkpoint, so it starts again.", folder, len(earlier)
+            )
+        self.model.run_key = self.key
+        self.train(checkpoint)
+        if not self.finished and _rank(earlier) > _rank(self.model.history.to_dict("records")):
+            log.warning("Keeping the model in %s, which these settings made before, and which is better.", folder)
+            return False
+        self.model.save(folder)
+        if self.finished:
+            shutil.rmtree(checkpoints, ignore_errors=True)
+        return True
+
+    def _history_in(self, folder: Path) -> list[dict[str, float]]:
+        """Of the model there, if this run may have made it. One that names no run is judged by its settings."""
+        card = _card(folder)
+        same = card.get("run", self.key) == self.key and card.get("settings") == self.model.settings.recorded()
+        return card["history"] if same and isinstance(card.get("history"), list) else []
+
+
+def load_or_train(prepare: Callable[[], Run], runs: str | os.PathLike[str]) -> Any:
+    """The model that this run made, from a folder in `runs` that is named by its key; trained first if need be."""
+    try:
+        run = prepare()
+        folder = Path(runs, f"{run.model.TASK}-{run.key}")
+        if isinstance(history := _card(folder).get("history"), list) and len(history) == run.model.settings.epochs:
+            return run.load(folder)
+        if run.code and not folder.exists():
+            log.warning("%s", _reason_to_train(run, Path(runs)))
+        run.train_into(folder)
+    except KeyboardInterrupt:
+        raise Stopped("Stopped. Run this cell again to go on from the last whole epoch, if there was one.") from None
+    if not run.finished:
+        raise Stopped(
+            f"Stopped after epoch {len(run.model.history)} of {run.model.settings.epochs}. "
+            f"The best model so far is in {folder}. Run this cell again to go on."
+        )
+    return run.model
+
+
+def _reason_to_train(run: Run, runs: Path) -> str:
+    """What differs from the latest run of the same class and settings or, if there is none, from the stock code."""
+    name, settings = type(run.model.head).__name__, run.model.settings.recorded()
+    for file in sorted(runs.glob(f"*/{saving.CARD}"), key=lambda file: -file.stat().st_mtime):
+        card = _card(file.parent)
+        if card.get("settings") == settings and (variant := card.get("architecture", {})).get("name") == name:
+            if changed := model_code.names(set(variant["code"]) ^ set(run.code)):
+                return f"Training {name} again, since its code has changed in: {', '.join(changed)}."
+            break
+    return f"Training {name}, whose code differs from the stock model's in: {', '.join(model_code.names(run.code))}."
+
+
+def _card(folder: Path) -> dict[str, Any]:
+    """Empty where there is no model. `check_target` refuses a folder that holds anything else."""
+    with suppress(UserError):
+        return saving.read_card(folder)
+    return {}
+
+
+def _rank(history: list[dict[str, float]]) -> tuple[float, int]:
+    return max((row["dev_score"] for row in history), default=0), len(history)

@@ -22,7 +22,6 @@ class TaskModel(nn.Module):
     TASK: ClassVar[str]
     HEAD: ClassVar[str]  # the attribute that holds the head
     STOCK: ClassVar[str]  # the name of the head's own class
-    INPUT_CODE: ClassVar[tuple[Any, ...]] = (Sentences,)  # what makes the head's inputs
 
     def __init__(self, settings: Any, encoder: Encoder, hardware: Hardware) -> None:
         super().__init__()
@@ -40,7 +39,7 @@ class TaskModel(nn.Module):
         return self._built_code if self._layers() == self._built_layers else self.running_code()
 
     def running_code(self) -> list[str]:
-        return model_code.changes([*self._layers(), *self.INPUT_CODE])
+        return model_code.changes([*self._layers(), *self._input_code()])
 
     def sentences(self, lengths: Sequence[int]) -> Sentences:
         """With the fast attention, unless someone has changed the plain one."""
@@ -72,6 +71,10 @@ class TaskModel(nn.Module):
     def _card(self) -> dict[str, Any]:
         """What the task needs to build this model again, besides its settings."""
         raise NotImplementedError
+
+    def _input_code(self) -> list[Any]:
+        """What makes the head's inputs."""
+        return [Sentences]
 
     def _inner_models(self) -> dict[str, "TaskModel"]:
         return {}

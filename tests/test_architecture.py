@@ -195,3 +195,13 @@ def test_the_explorer_opens_a_variant(rows, tmp_path, architecture, undefined):
     explorer.edit(with_head, 1, 6)
     assert all(f"{p:.1%}" in explorer.report.html for p in answers(model, MOVED)[0])
     assert ("undefined" in explorer.drawing.html, "a random tree" in explorer.verdict.html) == (undefined, True)
+
+
+def test_an_arc_that_a_model_cannot_do_without_has_no_effect_shown(rows):
+    class RootWord(SaGE):
+        def forward(self, E, sentences, graphs):
+            root = graphs.target[graphs.sentences.position[graphs.source] == 0]
+            return self.classify(self.syntax.words(graphs.node_type[root]).repeat(1, 2))
+
+    effects = Explainer(train(rows, QUICK, CPU, RootWord), WIND).table(WIND)["arc removed"]
+    assert list(effects) == pytest.approx([0 if head else torch.nan for head in WIND.heads], abs=1e-6, nan_ok=True)

@@ -51,7 +51,6 @@ class Detector(TaskModel):
     """`train` and `load` make one. `sage` is the model on top of the encoder, and `history` its training's epochs."""
 
     TASK, HEAD, STOCK = "metaphor", "sage", "SaGE"
-    INPUT_CODE = (Sentences, Vocabulary, to_graph, tokens_of_nodes)
 
     def __init__(
         self,
@@ -185,6 +184,9 @@ class Detector(TaskModel):
             "words": list(self.vocabulary.words),
             "relations": list(self.vocabulary.relations),
         }
+
+    def _input_code(self) -> list[Any]:
+        return [Sentences, Vocabulary, to_graph, tokens_of_nodes]
 
     def _inner_models(self) -> dict[str, TaskModel]:
         return {PARTNER: self.partner} if self.partner else {}

@@ -21,6 +21,7 @@ from sagelib.syntax.graph import Graph, to_graph
 from sagelib.syntax.tree import Tree
 
 Contrast = tuple[str, str]  # the class that the margin is for, and the class that it is against
+FORWARD_ERRORS = (RuntimeError, ValueError, LookupError, AssertionError)  # of a model given a graph that is no tree
 
 
 class Explainer:
@@ -56,7 +57,7 @@ class Explainer:
         return {name: _margin(term, contrast)[0] for name, term in terms.items()}
 
     def arc_effects(self, tree: Tree, contrast: Contrast) -> list[float]:
-        """For each word, how the margin changes when the arc from its head is removed."""
+        """For each word, how the margin changes without the arc from its head. NaN if the model needs that arc."""
         graph = self._graph(tree)
         without = [
             graph._replace(edges=tuple(e for e in graph.edges if (e.source if e.upward else e.target) != word))
@@ -64,7 +65,11 @@ class Explainer:
         ]
         if not self.model.settings.syntax:
             return [0.0] * len(without)
-        return _margin(self._copies.logits(without) - self._logits(tree), contrast)
+        try:
+            logits = self._copies.logits(without)
+        except FORWARD_ERRORS:
+            logits = torch.cat([self._logits_if_defined(graph) for graph in without])
+        return _margin(logits - self._logits(tree), contrast)
 
     def word_effects(self, tree: Tree, contrast: Contrast) -> list[float]:
         """For each word, how the margin changes when it is [MASK] to the encoder and unknown to the GCN."""
@@ -100,6 +105,12 @@ class Explainer:
 
     def _logits(self, tree: Tree) -> Tensor:
         return self._whole.logits([self._graph(tree)])
+
+    def _logits_if_defined(self, graph: Graph) -> Tensor:
+        try:
+            return self._whole.logits([graph])
+        except FORWARD_ERRORS:
+            return torch.full((1, len(LABELS)), torch.nan)
 
     def _graph(self, tree: Tree) -> Graph:
         if (tree.text, tree.words) != (self.text, self.words):

@@ -21,7 +21,7 @@ class Graphs(NamedTuple):
     """A batch of graphs, as one graph with a connected component for each sentence."""
 
     node_type: Tensor  # [nodes], the id of each node's word
-    edge_type: Tensor  # [edges], the id of each edge's relation and direction; odd if it runs up to a head
+    edge_type: Tensor  # [edges], the id of each edge's relation and direction
     source: Tensor  # [edges], the node that sends a message
     target: Tensor  # [edges], the node that receives it
     sentences: Sentences  # which nodes belong to which sentence; Root is the first of each
@@ -76,6 +76,9 @@ class Vocabulary:
         words = sorted(word for word, count in counts.items() if count >= min_count)
         return cls(words, sorted({relation for tree in trees for relation in tree.relations}))
 
+    def edge_type(self, relation: str, upward: bool) -> int:
+        return 2 * self.relations.get(relation, UNKNOWN) + upward
+
     def batch(self, graphs: Sequence[Graph], device: torch.device) -> Graphs:
         nodes: list[int] = []
         edges = []
@@ -83,8 +86,7 @@ class Vocabulary:
             first = len(nodes)
             nodes += [ROOT, *(self.words.get(word, UNKNOWN) for word in graph.nodes[1:])]
             for edge in graph.edges:
-                edge_type = 2 * self.relations.get(edge.relation, UNKNOWN) + edge.upward
-                edges.append((edge_type, first + edge.source, first + edge.target))
+                edges.append((self.edge_type(edge.relation, edge.upward), first + edge.source, first + edge.target))
         edge_types, source, target = torch.tensor(edges, dtype=torch.long, device=device).view(-1, 3).unbind(1)
         sentences = Sentences([len(graph.nodes) for graph in graphs], device)
         return Graphs(torch.tensor(nodes, device=device), edge_types, source, target, sentences)

@@ -87,8 +87,7 @@ def load_or_train(prepare: Callable[[], Run], runs: str | os.PathLike[str]) -> A
         folder = Path(runs, f"{run.model.TASK}-{run.key}")
         if isinstance(history := _card(folder).get("history"), list) and len(history) == run.model.settings.epochs:
             return run.load(folder)
-        if run.code and not folder.exists():
-            log.warning("%s", _reason_to_train(run, Path(runs)))
+        _say_what_changed(run, Path(runs))
         run.train_into(folder)
     except KeyboardInterrupt:
         raise Stopped("Stopped. Run this cell again to go on from the last whole epoch, if there was one.") from None
@@ -100,16 +99,20 @@ def load_or_train(prepare: Callable[[], Run], runs: str | os.PathLike[str]) -> A
     return run.model
 
 
-def _reason_to_train(run: Run, runs: Path) -> str:
-    """What differs from the latest run of the same class and settings or, if there is none, from the stock code."""
-    name, settings = type(run.model.head).__name__, run.model.settings.recorded()
-    for file in sorted(runs.glob(f"*/{saving.CARD}"), key=lambda file: -file.stat().st_mtime):
-        card = _card(file.parent)
-        if card.get("settings") == settings and (variant := card.get("architecture", {})).get("name") == name:
-            if changed := model_code.names(set(variant["code"]) ^ set(run.code)):
-                return f"Training {name} again, since its code has changed in: {', '.join(changed)}."
-            break
-    return f"Training {name}, whose code differs from the stock model's in: {', '.join(model_code.names(run.code))}."
+def _say_what_changed(run: Run, runs: Path) -> None:
+    """Since the latest run of the same class or, if there is none, from the stock code. Nothing, if it is not new."""
+    name = type(run.model.head).__name__
+    files = sorted(runs.glob(f"*/{saving.CARD}"), key=lambda file: file.stat().st_mtime)
+    variants = [_card(file.parent).get("architecture", {}) for file in files]
+    earlier = [variant["code"] for variant in variants if variant.get("name") == name]
+    if run.code in [[], *earlier]:
+        return
+    if earlier:
+        changed = model_code.names(set(earlier[-1]) ^ set(run.code))
+        log.warning("Training %s again, since its code has changed in: %s.", name, ", ".join(changed))
+    else:
+        changed = model_code.names(run.code)
+        log.warning("Training %s, whose code differs from the stock model's in: %s.", name, ", ".join(changed))
 
 
 def _card(folder: Path) -> dict[str, Any]:

@@ -30,7 +30,7 @@ def effect_marks(explainer: Explainer, tree: Tree, contrast: Contrast) -> Marks:
         return {
             word: Mark(to_hex(scale(0.5 + effect / FULL_COLOUR / 2)), f"{effect:+z.{digits}f}")
             if math.isfinite(effect)
-            else Mark(to_hex(scale(0.5)), "undefined")  # as where a model divides by a degree that is now 0
+            else Mark(to_hex(scale(0.5)), "undefined")
             for word, effect in enumerate(effects, 1)
         }
 

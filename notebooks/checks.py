@@ -246,3 +246,43 @@ def _(least_sure: Any) -> None:
     p = [(0.0, 0.05, 0.95), (0.3, 0.3, 0.4), (0.9, 0.05, 0.05), (0.05, 0.5, 0.45)]
     rows = pd.DataFrame(p, list("abcd"), ["p_literal", "p_verb", "p_noun"])
     expect(sorted(written(least_sure(rows, 2)).index), ["b", "d"], f"As the 2 least sure of a, b, c, d = {p}")
+
+
+@exercise("09.1", "`pad` fills with zeros, which beat any negative number. Put -inf wherever `is_token` is False.")
+def _(max_pool: Any) -> None:
+    import torch
+
+    from sagelib.encoder import Sentences
+
+    x = torch.tensor([[1.0, 5.0], [3.0, 2.0], [-4.0, -1.0]])
+    expect(max_pool(x, Sentences([2, 1], x.device)), [[3, 5], [-4, -1]], f"For the rows {x.tolist()}, as two and one")
+
+
+@exercise("09.2", "Take e to each score. Sum those into their targets, and divide each by its own target's sum.")
+def _(edge_softmax: Any) -> None:
+    import torch
+
+    scores, target = torch.tensor([1.0, 7.0, 3.0]).log(), torch.tensor([0, 2, 0])
+    expect(edge_softmax(scores, target, 3), [0.25, 1, 0.75], "For the scores ln 1, ln 7, ln 3, into nodes 0, 2, 0")
+
+
+@exercise("09.3", "`forward` must not use E at all, and `classify` then has `settings.size` inputs, not twice that.")
+def _(architecture: Any) -> None:
+    import torch
+
+    from sagelib.encoder import Sentences
+    from sagelib.metaphor.presets import preset
+    from sagelib.metaphor.vocabulary import Vocabulary
+    from sagelib.syntax.graph import to_graph
+
+    star, chain, cpu = tree([2, 0, 2, 2]), tree([0, 1, 2, 3]), torch.device("cpu")
+    vocabulary = Vocabulary.of([star], 1)
+    model = architecture(8, vocabulary, preset("quick")).eval()
+
+    def logits(E: Any, parse: Tree) -> Any:
+        return written(model(E, Sentences([6], cpu), vocabulary.batch([to_graph(parse)], cpu)))
+
+    E, other = torch.randn(2, 6, 8)
+    expect(list(logits(E, star).shape), [1, 3], "As the shape of one sentence's logits")
+    expect(logits(E, star).equal(logits(other, star)), True, "Asked whether the logits stay when E changes")
+    expect(logits(E, star).equal(logits(E, chain)), False, "Asked whether the logits stay when the tree changes")

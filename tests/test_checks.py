@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from notebooks.checks import EXERCISES, check
+from sagelib.metaphor.model import SaGE
 from sagelib.ner.entities import Entity
 
 
@@ -60,6 +61,9 @@ MISTAKES = {
     "08.2": lambda text: re.sub(r"\W", "", text),
     "08.3": lambda groups, share: np.random.default_rng(0).random(len(groups)) < share,
     "08.4": lambda rows, n: rows.nsmallest(n, "p_literal"),
+    "09.1": lambda x, sentences: sentences.pad(x).amax(1),
+    "09.2": lambda scores, target, nodes: scores.softmax(0),
+    "09.3": SaGE,
 }
 
 

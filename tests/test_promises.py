@@ -122,7 +122,7 @@ NAMES = {
 ATTRIBUTES = {
     "Detector": """caution() cpu encoder examples(corpus) forward(batch) hardware history
         load(folder,hardware=,parser=,encoder=,architecture=) parameters predict(sentences) requires_grad_ sage
-        save(folder) settings vocabulary""",
+        probabilities(examples) save(folder) settings vocabulary with_states(examples)""",
     "Example": "tokens",
     "SaGE": "classify.bias classify.weight dropout forward(E,sentences,graphs) semantic syntax",
     "SemanticBranch": "forward(E,sentences) project.bias project.weight transformer",
@@ -131,11 +131,11 @@ ATTRIBUTES = {
     "GCNLayer": "forward(x,e,source,target) linear.bias linear.weight",
     "Encoder": "_packed(tokens,sentences) forward(ids) model tokenize(texts) tokenizer",
     "Sentences": "attend(q,k,v,heads) is_token mean(x) owner pack(padded) pad(packed) position",
-    "Vocabulary": "batch(graphs,device) edge_types of(trees,min_count) words",
+    "Vocabulary": "batch(graphs,device) edge_type(relation,upward) edge_types of(trees,min_count) words",
     "Graphs": "edge_type node_type sentences source target word_vectors(E)",
     "Graph": "arcs edges nodes",
     "Edge": "relation source target upward",
-    "SaGESettings": "batch_size csr_sentences encoder epochs learning_rate min_count parser prior_power size",
+    "SaGESettings": "batch_size csr_sentences encoder epochs gcn_layers learning_rate min_count parser prior_power size",
     "Hardware": "autocast() choose(device=,precision=) device",
     "Recogniser": "history predict(texts,threshold=) scores(text) types unknown_share(texts)",
     "Entity": "_asdict() _replace at(text,start,end,type) end_idx entity start_idx type",

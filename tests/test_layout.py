@@ -1,6 +1,7 @@
 """The shape of the library: which way its imports run, and what a newcomer is told to read."""
 
 import ast
+import re
 import subprocess
 import sys
 from importlib.util import resolve_name
@@ -77,3 +78,9 @@ assert "torch" not in sys.modules
 
 def test_the_top_of_the_package_has_few_modules():
     assert len(list(ROOT.glob("sagelib/*.py"))) <= 14
+
+
+def test_the_reading_list_is_as_long_as_the_readme_says():
+    section = (ROOT / "README.md").read_text("utf-8").partition("## Read the code")[2].partition("\n## ")[0]
+    lines = sum((ROOT / file).read_bytes().count(b"\n") for file in re.findall(r"\((sagelib/.+?)\)", section))
+    assert lines == pytest.approx(int(re.findall(r"about (\d+) lines", section)[0]), rel=0.1)

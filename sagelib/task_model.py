@@ -43,7 +43,7 @@ class TaskModel(nn.Module):
 
     def sentences(self, lengths: Sequence[int]) -> Sentences:
         """With the fast attention, unless someone has changed the plain one."""
-        changed = "Sentences.attend" in model_code.names(self._built_code)
+        changed = Sentences.attend is not self._built_attend or "Sentences.attend" in model_code.names(self._built_code)
         return (Sentences if changed else FastSentences)(lengths, self.hardware.device)
 
     def encode(self, batch: Sequence[Any]) -> Tensor:
@@ -81,6 +81,7 @@ class TaskModel(nn.Module):
 
     def _ready(self) -> None:
         self._built_layers, self._built_code = self._layers(), self.running_code()
+        self._built_attend = Sentences.attend
         self.to(self.hardware.device).eval()
 
     def _restore(self, folder: Path, card: dict[str, Any]) -> Self:

@@ -65,6 +65,13 @@ def test_patched_code_trains_again_and_says_why(rows, tmp_path, monkeypatch, cap
     assert caplog.messages == [f"Training SaGE, whose code differs from the stock model's in: {named}."]
 
 
+def test_a_change_to_the_plain_attention_reaches_a_model_that_is_open(saved, monkeypatch):
+    model = Detector.load(saved, CPU)
+    before = answers(model, WIND)
+    monkeypatch.setattr(Sentences, "attend", lambda self, q, k, v, heads: v)
+    assert abs(answers(model, WIND) - before).max() > 1e-4
+
+
 def test_a_change_to_globalpointer_trains_again_too(tmp_path, monkeypatch, caplog):
     arguments = corpus.read("sample")[:20], presets.preset("quick", epochs=1, min_steps=0), CPU, tmp_path
     ner_training.load_or_train(*arguments)

@@ -38,6 +38,7 @@ def make(depth):
             seen.append(E)
             Mine.steps += 1
             self.depth = depth
+            self.syntax.depth, self.syntax.width = depth, self.width
             if OPTIONS["heads"]:
                 E = E + 1
                 E = pool(squash(E)) * SCALE

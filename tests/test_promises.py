@@ -135,7 +135,8 @@ ATTRIBUTES = {
     "Graphs": "edge_type node_type sentences source target word_vectors(E)",
     "Graph": "arcs edges nodes",
     "Edge": "relation source target upward",
-    "SaGESettings": "batch_size csr_sentences encoder epochs gcn_layers learning_rate min_count parser prior_power size",
+    "SaGESettings": """batch_size csr_sentences encoder epochs gcn_layers learning_rate min_count parser prior_power
+        size""",
     "Hardware": "autocast() choose(device=,precision=) device",
     "Recogniser": "history predict(texts,threshold=) scores(text) types unknown_share(texts)",
     "Entity": "_asdict() _replace at(text,start,end,type) end_idx entity start_idx type",

@@ -56,7 +56,7 @@ class Code:
     def parts(self) -> set[str]:
         """A variable that the code writes to, such as a counter or a log, is no part of it."""
         for name, value in self._data:  # which grows, if a value holds functions
-            if name not in self._written and "." + name.rpartition(".")[2] not in self._written:
+            if "".join(name.rpartition(".")[1:]) not in self._written:  # `variable`, or `.attribute`
                 self._add(name, self._describe(name, value))
         return self._code
 

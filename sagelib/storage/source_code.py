@@ -43,7 +43,7 @@ def attribute_names(function: FunctionType) -> set[str]:
 
 
 def written_names(function: FunctionType) -> set[str]:
-    """The outside variables that it changes, and as `.name` the attributes of things other than `self`."""
+    """The outside variables that it changes, and as `.name` the attributes that it may change on a class."""
     targets: list[ast.AST] = []
     names: set[str] = set()
     for node in ast.walk(_definition(function) or ast.Pass()):
@@ -52,12 +52,16 @@ def written_names(function: FunctionType) -> set[str]:
                 names.update(node.names)
             case ast.Subscript(ctx=ast.Store()):
                 targets.append(node.value)
-            case ast.Attribute(ctx=ast.Store()) if ast.unparse(node.value) != "self":
+            case ast.Attribute(ctx=ast.Store()) if _is_outside(ast.unparse(node.value), function):
                 targets += [node, node.value]
             case ast.Attribute() if node.attr in CHANGING_METHODS:
                 targets.append(node.value)
     names |= {node.id for node in targets if isinstance(node, ast.Name)} & outside_values(function).keys()
     return names | {f".{node.attr}" for node in targets if isinstance(node, ast.Attribute)}
+
+
+def _is_outside(owner: str, function: FunctionType) -> bool:
+    return owner in (*outside_values(function), "cls", "type(self)", "self.__class__")
 
 
 def _definition(function: FunctionType) -> Definition | None:

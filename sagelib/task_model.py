@@ -34,6 +34,11 @@ class TaskModel(nn.Module):
     def head(self) -> nn.Module:
         return getattr(self, self.HEAD)
 
+    @property
+    def finished(self) -> bool:
+        """False if its training was stopped."""
+        return len(self.history) == self.settings.epochs
+
     def code(self) -> list[str]:
         """How its code differs from the stock model's: as it was built, unless a layer has been replaced since."""
         return self._built_code if self._layers() == self._built_layers else self.running_code()

@@ -69,6 +69,7 @@ def test_each_kind_of_wrong_import_is_found(tmp_path, file, code, fault):
 def test_a_tree_is_drawn_and_a_file_is_read_without_torch():
     code = """
 import sys, sagelib, sagelib.cli
+assert not {"pandas", "numpy"} & sys.modules.keys()
 assert sagelib.parse("寒风啃着他的耳朵。", "spacy").to_svg()
 assert sagelib.cli.main(["read", "ner", "sample"]) == 0
 assert "torch" not in sys.modules

@@ -1,5 +1,7 @@
 """The `sagelib` command. Each command imports what it needs, so that only those with a model wait for torch."""
 
+from __future__ import annotations
+
 import argparse
 import io
 import json
@@ -9,17 +11,19 @@ import shlex
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sagelib.cli import doctor, resources
 from sagelib.cli.arguments import make_parser
 from sagelib.cli.notebooks import copy_notebooks
 from sagelib.cli.tasks import TASKS, Task, part, task_named
 from sagelib.corpora import labelled, select
-from sagelib.corpora.sources import Source
 from sagelib.errors import UserError, located
 from sagelib.formats.layout import Layout
 from sagelib.storage.files import write_text
+
+if TYPE_CHECKING:
+    from sagelib.corpora.sources import Source
 
 log = logging.getLogger("sagelib")
 
@@ -91,9 +95,9 @@ def _train(args: argparse.Namespace) -> int:
     if run.train_into(args.out):
         best = run.model.history.iloc[run.model.history["dev_score"].argmax()]
         log.info("Saved epoch %d, with dev score %.4f, in %s.", best["epoch"], best["dev_score"], args.out)
-    if not run.finished:
+    if not run.model.finished:
         log.info("Run the same command again to go on after epoch %d.", len(run.model.history))
-    return 0 if run.finished else INTERRUPTED
+    return 0 if run.model.finished else INTERRUPTED
 
 
 def _compare(args: argparse.Namespace) -> int:

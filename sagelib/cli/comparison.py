@@ -53,7 +53,7 @@ def compare(
         started = time.perf_counter()
         try:
             model = task.prepare(corpus, settings, hardware).train()
-            if len(model.history) < settings.epochs:
+            if not model.finished:
                 raise KeyboardInterrupt
             seconds = round(time.perf_counter() - started, 1)
             record(task, model, corpus, file, command=command, key=key, train_seconds=seconds)

@@ -1,13 +1,19 @@
-"""Which rows of a corpus are for training, for choosing the epoch, and for the test."""
+"""Which rows of a corpus are for training, for choosing the epoch, and for the test.
+
+Every command imports this package, and `doctor` must start even if pandas is broken, so pandas is imported late.
+"""
+
+from __future__ import annotations
 
 import logging
-
-import numpy as np
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from sagelib.errors import UserError
 from sagelib.formats.layout import NAMES, listed, one_of, option
 from sagelib.storage.files import digest
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +38,7 @@ def train_and_dev(corpus: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     train, dev = corpus[splits == "train"], corpus[splits == "dev"]
     if dev.empty:
         held = set()
-        classes = train["label"].map(str, na_action="ignore") if "label" in train else np.zeros(len(train))
+        classes = train["label"].map(str, na_action="ignore") if "label" in train else _splits(train)
         for _, texts in train["text"].groupby(classes):
             distinct = sorted(set(texts), key=digest)
             held.update(distinct[: max(1, round(len(distinct) / 10))] if len(distinct) > 1 else [])
@@ -42,6 +48,8 @@ def train_and_dev(corpus: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def training_rows(corpus: pd.DataFrame) -> pd.DataFrame:
     """The train rows and then the dev rows, each with its `split`."""
+    import pandas as pd
+
     train, dev = train_and_dev(corpus)
     if train.empty:
         raise UserError("none of the sentences is in the train split")
@@ -67,4 +75,4 @@ def checked_split(value: object) -> str | None:
 
 
 def _splits(corpus: pd.DataFrame) -> pd.Series:
-    return corpus["split"].fillna("train") if "split" in corpus else pd.Series("train", index=corpus.index)
+    return corpus["split"].fillna("train") if "split" in corpus else corpus.assign(split="train")["split"]

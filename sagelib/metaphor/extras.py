@@ -49,7 +49,7 @@ def _partner(learn: Learn, detector: Detector, rows: pd.DataFrame, checkpoint: C
             settings, encoder, detector.vocabulary, detector.scheme, detector.hardware, type(detector.sage)
         )
         learn_with_extras(learn, partner, rows, checkpoint and checkpoint.beside(PARTNER))
-    if len(partner.history) < settings.epochs:
+    if not partner.finished:
         raise KeyboardInterrupt
     return partner
 

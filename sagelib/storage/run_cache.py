@@ -43,10 +43,6 @@ class Run:
         model = self.model
         return digest(model.settings.recorded(), model.encoder.fingerprint, *self.data, *filter(None, [self.code]))
 
-    @property
-    def finished(self) -> bool:
-        return len(self.model.history) == self.model.settings.epochs
-
     def train(self, checkpoint: Checkpoint | None = None) -> Any:
         keep_freed_memory()
         with memory_advice(TRAINING_ADVICE):
@@ -65,11 +61,11 @@ class Run:
             )
         self.model.run_key = self.key
         self.train(checkpoint)
-        if not self.finished and _rank(earlier) > _rank(self.model.history.to_dict("records")):
+        if not self.model.finished and _rank(earlier) > _rank(self.model.history.to_dict("records")):
             log.warning("Keeping the model in %s, which these settings made before, and which is better.", folder)
             return False
         self.model.save(folder)
-        if self.finished:
+        if self.model.finished:
             shutil.rmtree(checkpoints, ignore_errors=True)
         return True
 
@@ -91,7 +87,7 @@ def load_or_train(prepare: Callable[[], Run], runs: str | os.PathLike[str]) -> A
         run.train_into(folder)
     except KeyboardInterrupt:
         raise Stopped("Stopped. Run this cell again to go on from the last whole epoch, if there was one.") from None
-    if not run.finished:
+    if not run.model.finished:
         raise Stopped(
             f"Stopped after epoch {len(run.model.history)} of {run.model.settings.epochs}. "
             f"The best model so far is in {folder}. Run this cell again to go on."

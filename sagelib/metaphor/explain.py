@@ -16,6 +16,7 @@ from sagelib.errors import UserError
 from sagelib.metaphor import LABELS
 from sagelib.metaphor.detector import Detector
 from sagelib.metaphor.probes import Batch, branch_terms
+from sagelib.metaphor.vocabulary import tokens_of_nodes
 from sagelib.syntax.controls import control
 from sagelib.syntax.graph import Graph, to_graph
 from sagelib.syntax.tree import Tree
@@ -35,7 +36,8 @@ class Explainer:
     def __init__(self, model: Detector, tree: Tree) -> None:
         if model.settings.trees != "real":
             raise UserError(f"this model is a control, with trees={model.settings.trees}, and does not read the parse")
-        self.model, self.words, self.text, self.spans = model.eval(), tree.words, tree.text, tree.spans
+        self.model, self._tree = model.eval(), tree
+        self.words, self.text, self.spans = tree.words, tree.text, tree.spans
         (example,) = model.examples(pd.DataFrame({"text": [tree.text], "tree": [tree]}))
         self._whole = Batch.encoded(model, [example])
         self._copies = self._whole.repeated(len(tree.words))
@@ -93,14 +95,10 @@ class Explainer:
         if tokenizer.mask_token_id is None:
             raise UserError("this encoder has no mask token, so its words cannot be masked")
         offsets = tokenizer(self.text, split_special_tokens=True, return_offsets_mapping=True)["offset_mapping"]
-        tokens = list(zip(example.tokens, offsets, strict=True))
-        variants = [
-            [
-                tokenizer.mask_token_id if max(left, start) < min(right, end) else token
-                for token, (left, right) in tokens
-            ]
-            for start, end in self.spans
-        ]
+        variants = [list(example.tokens) for _ in self.words]
+        for word, token in tokens_of_nodes(self._tree, offsets):
+            if word:
+                variants[word - 1][token] = tokenizer.mask_token_id
         return Batch.encoded(self.model, [example._replace(tokens=ids) for ids in variants])
 
     def _logits(self, tree: Tree) -> Tensor:

@@ -21,9 +21,11 @@ SPREADSHEETS = (".xlsx", ".csv")
 MAX_ROWS, MAX_CELL = 1_048_575, 32_767  # Excel's own limits, less the header row
 
 
-def own_columns(path: str | os.PathLike[str], **layout: str | None) -> pd.DataFrame:
+def own_columns(path: str | os.PathLike[str], **layout: Any) -> pd.DataFrame:
     """A file under its own headers, with its cells as they were typed. Its rows are numbered as `read` numbers them."""
     with located(path):
+        if layout.get("sentences"):
+            raise UserError("has no rows of its own for sentences; `read` gives them with their paragraphs' columns")
         return as_typed(cells for _, cells in SourceFile(Path(path).expanduser(), Layout(**layout)).rows())
 
 
@@ -43,7 +45,7 @@ def beside(own: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
 
 
 def plain_records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """A table's rows without their trees. A missing value is None, and a named tuple in a list becomes a dict."""
+    """A table's rows without their trees. A missing value is None, and a named tuple becomes a dict."""
     table = table.drop(columns="tree", errors="ignore").astype(object)
     rows = table.where(table.notna(), None).to_dict("records")
     return [{key: _plain(cell) for key, cell in row.items()} for row in rows]
@@ -62,7 +64,11 @@ def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
 
 def _plain(cell: Any) -> Any:
-    return [item._asdict() if hasattr(item, "_asdict") else item for item in cell] if isinstance(cell, list) else cell
+    """A field that is optional, and was not given, is left out."""
+    if hasattr(cell, "_asdict"):
+        given = {name: x for name, x in cell._asdict().items() if x is not None or name not in cell._field_defaults}
+        return {name: _plain(value) for name, value in given.items()}
+    return list(map(_plain, cell)) if isinstance(cell, list) else cell
 
 
 def _cell(value: object) -> object:

@@ -4,8 +4,9 @@ import logging
 import math
 import random
 import time
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from itertools import cycle, islice
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -29,6 +30,7 @@ def fit(
     settings: Settings,
     hardware: Hardware,
     checkpoint: Checkpoint | None = None,
+    rates: Mapping[nn.Parameter, float] | None = None,
 ) -> list[dict[str, float]]:
     """Train a model, and leave it as it was after its best epoch on dev.
 
@@ -40,13 +42,14 @@ def fit(
         settings: the epochs, the batch size, the optimizer's settings and the seed.
         hardware: the device and the precision.
         checkpoint: where to save the state after each epoch, and to resume from.
+        rates: the learning rate of any parameters that have their own.
 
     Returns:
         A row of history for each epoch. After Ctrl-C there are fewer than `settings.epochs`.
     """
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     steps = settings.epochs * math.ceil(len(examples) / settings.batch_size)
-    optimizer, schedule = make_optimizer(weights, settings, steps)
+    optimizer, schedule = make_optimizer(weights, settings, steps, rates)
     scaler = torch.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")  # prevents underflow
     order, shuffle = list(examples), random.Random(settings.seed).shuffle
     history, best_weights = [], {}
@@ -100,6 +103,12 @@ def fit(
     return history
 
 
+def repeated(examples: list[Example], steps: int, settings: Settings) -> list[Example]:
+    """A small training set with enough repeats that all the epochs together take this many steps."""
+    lacking = max(0, steps * settings.batch_size // settings.epochs - len(examples))
+    return [*examples, *islice(cycle(random.Random(settings.seed).sample(examples, len(examples))), lacking)]
+
+
 def learned(model: nn.Module) -> dict[str, Tensor]:
     """All that training changes: the trainable parameters, and the buffers, such as batch norm's running means."""
     return {name: x for name, x in model.named_parameters() if x.requires_grad} | dict(model.named_buffers())
@@ -112,13 +121,15 @@ def restore(model: nn.Module, values: dict[str, Tensor]) -> None:
 
 
 def make_optimizer(
-    weights: list[nn.Parameter], settings: Settings, steps: int
+    weights: list[nn.Parameter], settings: Settings, steps: int, rates: Mapping[nn.Parameter, float] | None = None
 ) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
     """AdamW, and a schedule of `steps` steps: a linear warm-up of the learning rate, then a linear decay to zero."""
-    groups = [
-        {"params": [weight for weight in weights if weight.ndim > 1], "weight_decay": settings.weight_decay},
-        {"params": [weight for weight in weights if weight.ndim <= 1], "weight_decay": 0.0},
-    ]
+    groups: list[dict[str, Any]] = []
+    own_rates = [(rates or {}).get(weight, settings.learning_rate) for weight in weights]
+    for rate in sorted(set(own_rates)):
+        alike = [weight for weight, own in zip(weights, own_rates, strict=True) if own == rate]
+        groups.append({"params": [w for w in alike if w.ndim > 1], "lr": rate, "weight_decay": settings.weight_decay})
+        groups.append({"params": [w for w in alike if w.ndim <= 1], "lr": rate, "weight_decay": 0.0})
     optimizer = torch.optim.AdamW(groups, lr=settings.learning_rate, fused=True)
     rise = max(1, round(settings.warmup * steps))
 

@@ -11,7 +11,7 @@ import networkx as nx
 import pytest
 
 ROOT = Path(__file__).parents[1]
-TASKS, FRONTS = {"metaphor", "ner"}, {"views", "cli", "__main__"}
+TASKS, FRONTS = {"metaphor", "ner", "mapping"}, {"views", "cli", "__main__"}
 DRAWING = {"matplotlib", "seaborn", "ipywidgets", "anywidget"}
 
 

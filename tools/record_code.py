@@ -16,6 +16,7 @@ from sagelib.storage.model_code import RECORD, Code
 
 MODEL_CODE = [
     "sagelib.encoder.sentences",
+    "sagelib.mapping.model",
     "sagelib.metaphor.loss",
     "sagelib.metaphor.model",
     "sagelib.metaphor.vocabulary",

@@ -1,6 +1,8 @@
 """The commands and flags of `sagelib`."""
 
 import argparse
+import math
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -48,21 +50,36 @@ def make_parser() -> argparse.ArgumentParser:
     evaluate = _add(commands, "evaluate", "score a model on a source, or on its test split if it has one")
     for parser in (predict, evaluate):
         parser.add_argument("model", type=Path, metavar="DIR", help="a saved model")
-        parser.add_argument("--parser", help="another parser of the model's label scheme")
+        parser.add_argument("--parser", help="another parser of the model's label scheme, or that of mapping's paths")
         parser.add_argument("--encoder", help="where the model's frozen encoder is now, if it moved")
+    meaning = "keep a span whose score, a logit, is above this; the model's own, if none is given"
+    predict.add_argument("--threshold", type=_number, metavar="T", help=meaning)
+    meaning = "a row for each text (the default), or for each metaphor that a mapping model finds"
+    predict.add_argument("--rows", choices=("texts", "mentions"), default="texts", help=meaning)
 
     for parser in (read, parse, *trains, *compares, predict, evaluate):
         parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
         parser.add_argument("--text-column", metavar="NAME", help="the file's column of sentences, if not plain to see")
         parser.add_argument("--label-column", metavar="NAME", help="its column of metaphor labels, likewise")
         parser.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook, if several hold sentences")
+    for parser in (read, parse, predict):
+        parser.add_argument("--sentences", action="store_true", help="cut each paragraph or cell into its sentences")
+        parser.add_argument("--wrapped", action="store_true", help="join the lines of a hard-wrapped .txt file")
     for parser in (doctor, read, parse, *compares, predict, evaluate):
         kinds = "; as a table, if it ends in .xlsx or .csv" if parser in (read, *compares, predict) else ""
+        kinds += "; as the marked text, if it ends in .html" if parser is predict else ""
         parser.add_argument("--output", type=Path, metavar="FILE", help=f"write here, not to standard output{kinds}")
     for parser in (*trains, *compares, predict, evaluate):
         parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
         parser.add_argument("--precision", default="auto", choices=PRECISIONS)
     return top
+
+
+def _number(text: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            return number
+    raise argparse.ArgumentTypeError(f"needs a number, not {text!r}")
 
 
 def _add(choices: Any, name: str, meaning: str) -> argparse.ArgumentParser:
@@ -72,10 +89,12 @@ def _add(choices: Any, name: str, meaning: str) -> argparse.ArgumentParser:
 def _for_each_task(
     command: argparse.ArgumentParser, default: str, fixed: tuple[str, ...] = ()
 ) -> list[argparse.ArgumentParser]:
-    """A parser for each task, with its presets, and a flag for each setting that is not fixed."""
+    """A parser for each task that has the default preset, with a flag for each setting that is not fixed."""
     tasks, parsers = command.add_subparsers(required=True, dest="task"), []
     for task, meaning in TASKS.items():
-        parser, presets = _add(tasks, task, meaning), part(task, "presets").PRESETS
+        if default not in (presets := part(task, "presets").PRESETS):
+            continue
+        parser = _add(tasks, task, meaning)
         parser.add_argument("--preset", default=default, choices=presets, help=f"{default}, if none is named")
         changes, settings = parser.add_argument_group("changes to the preset"), fields(presets[default])
         for item in (item for item in settings if item.name not in fixed):

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("sagelib")
 
 INTERRUPTED = 130  # what a shell reports after Ctrl-C
+PAGES = (".html", ".htm")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -73,6 +74,7 @@ def _read(args: argparse.Namespace) -> None:
 
 
 def _parse(args: argparse.Namespace) -> None:
+    from sagelib.corpora.sources import PLACE
     from sagelib.export import plain_records
     from sagelib.metaphor.corpus import read, with_trees
     from sagelib.syntax.conllu import to_conllu
@@ -80,6 +82,7 @@ def _parse(args: argparse.Namespace) -> None:
     corpus = with_trees(read(args.source, **_layout(args)), args.parser)
     log.info("Label scheme: %s.", ", ".join(sorted({tree.scheme or "not named" for tree in corpus["tree"]})))
     names = {"id": "sent_id", "label": "label", "split": "split", "gloss": "gloss"}
+    names |= {name: name for name in PLACE if args.sentences}
     rows = plain_records(corpus)
     comments = [{names[key]: row[key] for key in names if row.get(key) not in (None, "")} for row in rows]
     _emit(args, map(to_conllu, corpus["tree"], comments))
@@ -116,15 +119,33 @@ def _predict(args: argparse.Namespace) -> None:
     from sagelib.export import as_typed, beside
 
     corpus, typed = _source_for_model(args)
-    answer = _task(args).answer
-    model, rows = _predictions(args, corpus.filter(["text", "tree"]))
-    if corpus[answer].isna().all() and (caution := _task(args).caution(model)):
+    task, wants_page = _task(args), bool(args.output) and args.output.suffix.lower() in PAGES
+    _check_predict_flags(args, task, wants_page)
+    threshold = {} if args.threshold is None else {"threshold": args.threshold}
+    model, rows = _predictions(args, corpus.filter(["text", "tree"]), **threshold)
+    if corpus[task.answer].isna().all() and (caution := task.caution(model)):
         log.warning("Warning: %s", caution)
     new = rows.drop(columns=["text", "tree"], errors="ignore")
-    if _wants_spreadsheet(args):
+    if wants_page and task.page:
+        write_text(args.output, task.page(model, corpus.assign(**new), Path(args.source).name, args.threshold))
+    elif args.rows == "mentions" and task.mentions:
+        _emit_rows(args, task.mentions(corpus.assign(**new), args.parser or "auto"))
+    elif _wants_spreadsheet(args):
         _emit_rows(args, beside(as_typed(typed) if typed else corpus, new))
     else:
-        _emit_rows(args, corpus.assign(**new.rename(columns={"predicted": answer})))
+        _emit_rows(args, corpus.assign(**new.rename(columns={"predicted": task.answer})))
+
+
+def _check_predict_flags(args: argparse.Namespace, task: Task, wants_page: bool) -> None:
+    unmet = {
+        "--threshold": args.threshold is not None and not task.has_threshold,
+        "--rows mentions": args.rows == "mentions" and not task.mentions,
+        "--output FILE.html": wants_page and not task.page,
+    }
+    if flags := [flag for flag, is_unmet in unmet.items() if is_unmet]:
+        raise UserError(f"{args.model} is a model for the task {args.task}, which has no {flags[0]}")
+    if wants_page and args.rows == "mentions":
+        raise UserError("--rows mentions makes a table; give --output a name that ends in .xlsx, .csv or .jsonl")
 
 
 def _evaluate(args: argparse.Namespace) -> None:
@@ -132,17 +153,18 @@ def _evaluate(args: argparse.Namespace) -> None:
     if 0 < len(test := select(corpus, "test")) < len(corpus):
         log.info("Scoring the test split of %s.", args.source)
         corpus = test
+    task = _task(args)
     with located(args.source):
-        corpus = labelled(corpus, _task(args).answer)
-    _emit(args, [json.dumps(_task(args).evaluate(*_predictions(args, corpus)), ensure_ascii=False) + "\n"])
+        corpus = labelled(corpus, task.answer, task.weaker_answer)
+    _emit(args, [json.dumps(task.evaluate(*_predictions(args, corpus)), ensure_ascii=False) + "\n"])
 
 
 def _source(args: argparse.Namespace) -> Source:
     return part(args.task, "corpus").READER.read(args.source, Layout(**_layout(args)))
 
 
-def _layout(args: argparse.Namespace) -> dict[str, str | None]:
-    return {name: getattr(args, name) for name in Layout._fields}
+def _layout(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in Layout._fields if name in args}
 
 
 def _task(args: argparse.Namespace) -> Task:
@@ -170,10 +192,10 @@ def _source_for_model(args: argparse.Namespace) -> Source:
     return _source(args)
 
 
-def _predictions(args: argparse.Namespace, corpus: Any) -> tuple[Any, Any]:
+def _predictions(args: argparse.Namespace, corpus: Any, **options: float) -> tuple[Any, Any]:
     model = _task(args).load(args.model, _hardware(args), parser=args.parser, encoder=args.encoder)
     with located(args.source):
-        return model, model.predict(corpus)
+        return model, model.predict(corpus, **options)
 
 
 def _emit_rows(args: argparse.Namespace, table: Any) -> None:

@@ -36,4 +36,5 @@ TASK = Task(
     caution=lambda _: None,
     main_score="f1",
     stored=_stored,
+    has_threshold=True,
 )

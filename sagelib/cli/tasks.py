@@ -9,7 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 if TYPE_CHECKING:
     import pandas as pd
 
-TASKS = {"metaphor": "metaphors, with SaGE", "ner": "nested entities, with GlobalPointer"}
+TASKS = {
+    "metaphor": "metaphors, with SaGE",
+    "ner": "nested entities, with GlobalPointer",
+    "mapping": "the source and target of each metaphor, with GlobalPointer",
+}
 
 
 class Task(NamedTuple):
@@ -20,6 +24,10 @@ class Task(NamedTuple):
     caution: Callable[[Any], str | None]  # a model -> what to know before trusting it on unlabelled text
     main_score: str  # the key among those by which the epoch is chosen
     stored: Callable[[pd.DataFrame], pd.DataFrame]  # predictions -> ids and numbers, with no text and no gold answer
+    weaker_answer: str = ""  # a column by which a source that lacks `answer` can still be scored
+    has_threshold: bool = False  # its model's `predict` takes one
+    mentions: Callable[[pd.DataFrame, str], pd.DataFrame] | None = None  # (predictions, parser) -> a row for each find
+    page: Callable[[Any, pd.DataFrame, str, float | None], str] | None = None  # (model, rows, title, threshold) -> HTML
 
 
 def task_named(name: str) -> Task:

@@ -4,13 +4,12 @@ A reader takes the corpus's folder, and yields each sentence as a user's JSON fi
 """
 
 import logging
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
+from sagelib.corpora import figurative
 from sagelib.corpora.corpus import Corpus
-from sagelib.corpora.splits import SPLITS
 from sagelib.formats import tags, tei
 from sagelib.formats.records import Record, SourceFile, entity_record
 
@@ -23,17 +22,6 @@ def _ccl2018(folder: Path) -> Iterator[Record]:
     for split, name in {"train": "train.xml", "test": "test_with_label.csv"}.items():
         for _, record in SourceFile(folder / "dataset" / "subtask1-metaphor-recognition" / name).records():
             yield record | {"split": split}
-
-
-def _csr(folder: Path) -> Iterator[Record]:
-    """A simile is a noun metaphor. The rest may be literal or hold a verb metaphor, so they have no label."""
-    with zipfile.ZipFile(folder / "Chinese-Simile-Recognition-Dataset.zip") as archive:
-        for split in SPLITS:
-            content = archive.read(f"Chinese-Simile-Recognition-Dataset-{split.title()}.tsv").decode("utf-8")
-            for block in content.strip().split("\r\n\r\n"):
-                kind, *tokens = block.split("\r\n")
-                text = "".join(token.rpartition("\t")[0] for token in tokens)
-                yield {"text": text, "label": "noun" if kind == "simile" else None, "split": split}
 
 
 def _song(folder: Path) -> Iterator[Record]:
@@ -74,8 +62,26 @@ CORPORA = {
             "ad4ccc3b8e0cfa4337b178ef6c155ed9f3c7be70",
             credit="Liu et al. (EMNLP 2018)",
             terms="none stated",
-            without_it="notebook 06 does not test the shortcut of 像",
-            readers={"metaphor": _csr},
+            without_it="notebook 06 does not test the shortcut of 像, and the preset prose cannot be trained",
+            readers={"metaphor": figurative.csr_labels, "mapping": figurative.csr_spans},
+        ),
+        Corpus(
+            "cmre",
+            "cnunlp/CMRE",
+            "f67059068060abb8d18abea4c24f6518263181c6",
+            credit="Chen et al. (Findings of EMNLP 2023)",
+            terms="none stated; most of its metaphors are ccl2018's, so no commercial use",
+            without_it="notebook 10 uses the small sample",
+            readers={"mapping": figurative.cmre},
+        ),
+        Corpus(
+            "configure",
+            "PKU-TANGENT/ConFiguRe",
+            "c5ba931a76c7d664fb10de304b4eb56dea486060",
+            credit="Zhu et al. (COLING 2022)",
+            terms="MIT; the passages are their authors'",
+            without_it="the preset prose cannot be trained",
+            readers={"mapping": figurative.configure},
         ),
         Corpus(
             "ud-gsdsimp",

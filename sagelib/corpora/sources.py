@@ -1,7 +1,8 @@
 """From what a user names, a file or a corpus, to a task's DataFrame."""
 
+import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,8 +12,16 @@ from sagelib import paths
 from sagelib.corpora.public import CORPORA
 from sagelib.corpora.splits import select
 from sagelib.errors import UserError, located
-from sagelib.formats.layout import Cells, Layout
-from sagelib.formats.records import Records, SourceFile
+from sagelib.formats import documents
+from sagelib.formats.layout import Cells, Layout, unused
+from sagelib.formats.records import Record, Records, SourceFile
+from sagelib.formats.sentences import cut
+from sagelib.formats.text import MAX_PARAGRAPH, check_length
+from sagelib.storage.files import with_line_feeds
+
+log = logging.getLogger(__name__)
+
+PLACE = ("paragraph", "offset")  # the columns that say where a sentence stood
 
 
 class Source(NamedTuple):
@@ -26,6 +35,8 @@ class Reader(NamedTuple):
     task: str
     records_of: Callable[[SourceFile], Records]
     to_corpus: Callable[[Records], pd.DataFrame]  # checks each record
+    divide: Callable[[Record], Iterable[tuple[int, Record]]]  # a checked row -> each sentence's offset and row
+    limit: int  # of characters in a text that is not cut
 
     def read(self, source: str | os.PathLike[str], layout: Layout) -> Source:
         """A file, a corpus by its name, or one split of a corpus as NAME:SPLIT."""
@@ -33,20 +44,77 @@ class Reader(NamedTuple):
         name, _, split = str(source).partition(":")
         if name in names and isinstance(source, str):
             with located(source):
-                if any(layout):
+                if any(layout._replace(sentences=False)):
                     raise UserError("is a corpus, and only a file has columns or sheets to choose")
-                corpus = self.to_corpus(self._named(name))
-                return Source(select(corpus, split) if split else corpus, [])
-        if not (path := Path(source).expanduser()).is_file():
+                corpus = self._checked(self._named(name), layout)
+                found = Source(select(corpus, split) if split else corpus, [])
+        elif (path := Path(source).expanduser()).is_file():
+            file = SourceFile(path, layout)
+            with located(path):
+                if (corpus := self._checked(self.records_of(file), layout)).empty:
+                    raise UserError("holds no sentences")
+            if file.is_document:
+                _warn_of_layout(file, list(corpus["text"]))
+            found = Source(corpus, file.typed)
+        else:
             raise UserError(f"{source} is neither a file nor a corpus ({', '.join(names)})")
-        file = SourceFile(path, layout)
-        with located(path):
-            if (corpus := self.to_corpus(self.records_of(file))).empty:
-                raise UserError("holds no sentences")
-        return Source(corpus, file.typed)
+        return self._in_sentences(found, layout) if layout.sentences else found
+
+    def read_text(self, text: str, wrapped: bool) -> pd.DataFrame:
+        """The sentences of a string, as those of a .txt file."""
+        paragraphs = (documents.wrapped if wrapped else documents.lines)(with_line_feeds(text))
+        layout = Layout(sentences=True)
+        if (corpus := self._checked(((place, {"text": line}) for place, line in paragraphs), layout)).empty:
+            raise UserError("the text is blank")
+        return self._in_sentences(Source(corpus, []), layout).corpus
+
+    def _in_sentences(self, source: Source, layout: Layout) -> Source:
+        """A row for each sentence, with its paragraph's other columns. A column of the user's is never replaced."""
+        corpus = source.corpus.rename(columns={name: unused(name, source.corpus) for name in PLACE})
+        rows, typed = [], []
+        for number, paragraph in enumerate(corpus.to_dict("records")):
+            for offset, row in self.divide(paragraph):
+                place = dict(zip(PLACE, (number + 1, offset), strict=True))
+                rows.append(row | place)
+                if source.typed:
+                    own = source.typed[number]
+                    cells = [(name, row["text"] if layout.key(name) == "text" else cell) for name, cell in own]
+                    typed.append([*cells, *place.items()])
+        return Source(pd.DataFrame(rows, dtype=object), typed)
+
+    def _checked(self, records: Records, layout: Layout) -> pd.DataFrame:
+        def short_enough() -> Records:
+            for place, record in records:
+                if isinstance(record["text"], str):
+                    with located(place):
+                        check_length(record["text"], MAX_PARAGRAPH if layout.sentences else self.limit)
+                yield place, record
+
+        return self.to_corpus(short_enough())
 
     def _named(self, name: str) -> Records:
         if name == "sample":
             return SourceFile(paths.bundled("data") / "sample" / f"{self.task}.jsonl").records()
         records = CORPORA[name].readers[self.task](CORPORA[name].checked_folder())
         return ((f"record {number}", record) for number, record in enumerate(records, 1))
+
+
+def without_label(row: Record, column: str) -> Record:
+    """A label of several sentences together is true of no one of them, so it moves to a column that says so."""
+    if pd.isna(row.get(column)):
+        return row
+    return row | {column: None, unused(f"paragraph_{column}", row): row[column]}
+
+
+def _warn_of_layout(file: SourceFile, paragraphs: list[str]) -> None:
+    if file.ending == ".txt" and not file.layout.wrapped and documents.looks_wrapped(paragraphs):
+        log.warning(
+            "%s: its lines seem to break in the middle of sentences. If so, add --wrapped (in Python, wrapped=True).",
+            file.path,
+        )
+    if not file.layout.sentences and (several := sum(len(cut(text)) > 1 for text in paragraphs)):
+        log.warning(
+            "%s: %d of its %d paragraphs hold several sentences, and each is read as one text. "
+            "To cut them, add --sentences (in Python, sentences=True).",
+            *(file.path, several, len(paragraphs)),
+        )

@@ -58,9 +58,9 @@ def training_rows(corpus: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([train.assign(split="train"), dev.assign(split="dev")], ignore_index=True)
 
 
-def labelled(corpus: pd.DataFrame, column: str = "label") -> pd.DataFrame:
-    """The rows that have an answer in `column`, with a warning about any that have none."""
-    rows = corpus[corpus[column].notna()] if column in corpus else corpus[:0]
+def labelled(corpus: pd.DataFrame, column: str = "label", otherwise: str = "") -> pd.DataFrame:
+    """The rows that have an answer in `column` or in `otherwise`, with a warning about any that have none."""
+    rows = corpus[corpus.filter([column, *filter(None, [otherwise])]).notna().any(axis=1)]
     if rows.empty:
         others = [name for name in corpus if name not in (*NAMES, "tree")] if column == "label" else []
         remedy = f"; if it is among {listed(others)}, name it with {option('label_column')}" if others else ""

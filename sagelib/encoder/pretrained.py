@@ -1,6 +1,7 @@
 """The pretrained encoder: text in, a vector for each token out."""
 
 import functools
+import re
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -56,6 +57,13 @@ class Encoder(nn.Module):
         return sentences.pack(output.last_hidden_state)
 
     _packed = packing.run_packed
+
+    def freeze_lowest(self, layers: int) -> None:
+        """Leave the embeddings and this many layers out of training, which saves the time of their gradients."""
+        for name, weight in self.model.named_parameters():
+            layer = re.search(r"\blayers?\.(\d+)\.", name)
+            if int(layer[1]) < layers if layer else "embed" in name:
+                weight.requires_grad_(False)
 
     @functools.cached_property
     def fingerprint(self) -> str:

@@ -12,17 +12,20 @@ NAMES = {
     "id": ("id", "sent_id"),
     "split": ("split",),
     "entities": ("entities", "实体"),
+    "metaphors": ("metaphors",),
 }
 
 Cells = list[tuple[str, Any]]  # one record, under the names that its file uses
 
 
 class Layout(NamedTuple):
-    """What the user says of a file whose headers do not settle it."""
+    """What the user says of how to read a file."""
 
     text_column: str | None = None
     label_column: str | None = None
     sheet: str | None = None
+    sentences: bool = False  # cut each paragraph or cell into its sentences
+    wrapped: bool = False  # the lines of a .txt file break in the middle of its paragraphs
 
     def key(self, name: str) -> str:
         """The field that a column fills. One that means nothing to us keeps its name."""

@@ -10,7 +10,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from sagelib.errors import UserError, located
-from sagelib.formats import tables
+from sagelib.formats import documents, tables
 from sagelib.formats.layout import AS_HEADED, Cells, Layout, listed, option
 from sagelib.formats.tables import Rows
 from sagelib.formats.text import Span, is_blank
@@ -20,7 +20,7 @@ from sagelib.syntax.conllu import sentences
 Record = dict[str, Any]
 Records = Iterator[tuple[str, Record]]
 
-ENDINGS = (".txt", ".json", ".jsonl", ".conllu", ".xml", ".csv", ".tsv", ".xlsx")
+ENDINGS = (".txt", ".md", ".docx", ".json", ".jsonl", ".conllu", ".xml", ".csv", ".tsv", ".xlsx")
 
 
 class SourceFile:
@@ -29,6 +29,7 @@ class SourceFile:
     def __init__(self, path: Path, layout: Layout = AS_HEADED) -> None:
         self.path, self.layout, self.ending = path, layout, path.suffix.lower()
         self.typed: list[Cells] = []
+        self.is_document = False  # True once its rows turn out to be the paragraphs of running text
 
     @functools.cached_property
     def content(self) -> str:
@@ -55,17 +56,29 @@ class SourceFile:
     def rows(self) -> Rows:
         """Each record under the file's own names, with its values as they stand."""
         ending, layout = self.ending, self.layout
+        if layout.wrapped and ending not in (".txt", ".md"):
+            raise UserError("has no hard-wrapped lines to join, as it is not a .txt file")
         if ending == ".xlsx":
             return tables.workbook(self.path, layout)
         if layout.sheet:
             raise UserError("has no sheets to choose from, as it is not a workbook")
+        if ending == ".docx":
+            return self._document(documents.word(self.path))
         if is_blank(content := self.content):
             return iter(())
         if ending in (".csv", ".tsv"):
             return tables.delimited(content, layout)
         if ending == ".txt" and (layout.text_column or ("\t" in content and tables.find_header(content, layout, "\t"))):
             return tables.delimited(content, layout, "\t")  # Excel's "Unicode text"
-        return {".txt": _plain_text, ".json": _json, ".jsonl": _json, ".conllu": _conllu, ".xml": _xml}[ending](content)
+        if ending == ".txt":
+            return self._document((documents.wrapped if layout.wrapped else documents.lines)(content))
+        if ending == ".md":
+            return self._document(documents.markdown(content))
+        return {".json": _json, ".jsonl": _json, ".conllu": _conllu, ".xml": _xml}[ending](content)
+
+    def _document(self, paragraphs: documents.Paragraphs) -> Rows:
+        self.is_document = True
+        return ((place, [("text", text)]) for place, text in paragraphs)
 
 
 def entity_record(text: str, spans: Iterable[Span]) -> Record:
@@ -76,16 +89,8 @@ def _as_text(value: object) -> str:
     return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else str(value)
 
 
-def _lines(content: str) -> Iterator[tuple[str, str]]:
-    return ((f"line {number}", line) for number, line in enumerate(content.split("\n"), 1) if not is_blank(line))
-
-
-def _plain_text(content: str) -> Rows:
-    return ((place, [("text", line)]) for place, line in _lines(content))
-
-
 def _json_lines(content: str) -> Rows:
-    for place, line in _lines(content):
+    for place, line in documents.lines(content):
         try:
             record = json.loads(line)
         except json.JSONDecodeError as error:

@@ -16,7 +16,7 @@ from typing import Any
 from sagelib.errors import UserError, first_line
 from sagelib.formats.layout import NAMES, Cells, Layout, listed, option, plain
 from sagelib.formats.text import is_blank
-from sagelib.storage.files import MAX_BYTES, check_size
+from sagelib.storage.files import MAX_BYTES, check_archive_size
 
 log = logging.getLogger(__name__)
 
@@ -60,10 +60,8 @@ def workbook(path: Path, layout: Layout) -> Rows:
     """The one sheet that has a text column, or the one that is named. Numbers and dates keep their types."""
     import openpyxl
 
-    check_size(path.stat().st_size)
     try:
-        with zipfile.ZipFile(path) as archive:
-            check_size(sum(member.file_size for member in archive.infolist()), " once unpacked")
+        check_archive_size(path)
         with ExitStack() as stack, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read
             shown, typed = (

@@ -7,6 +7,7 @@ from sagelib.errors import UserError, excerpt
 Span = tuple[int, int, str]  # its first character, its last one, and its type
 
 MAX_CHARACTERS = 510  # BERT's and LTP's 512 positions, less [CLS] and [SEP]
+MAX_PARAGRAPH = 1_000_000  # in a text that is cut or read in windows; the whole Shiji has about half as many
 
 
 def is_visible(character: str) -> bool:
@@ -18,15 +19,20 @@ def is_blank(text: str) -> bool:
     return not any(map(is_visible, text))
 
 
+def check_length(text: str, limit: int) -> None:
+    if len(text) > limit:
+        how = " with --sentences (in Python, sentences=True)" if len(text) <= MAX_PARAGRAPH else ""
+        raise UserError(
+            f"{excerpt(text)} has {len(text):,} characters, and the limit is {limit:,}; split it into sentences{how}"
+        )
+
+
 def check_text(text: object, limit: int = MAX_CHARACTERS) -> None:
     if text is None:
         raise UserError("has no text")
     if not isinstance(text, str):
         raise UserError(f"the text must be a string, not {type(text).__name__}")
-    if len(text) > limit:
-        raise UserError(
-            f"{excerpt(text)} has {len(text):,} characters, and the limit is {limit:,}; split it into sentences"
-        )
+    check_length(text, limit)
     if is_blank(text):
         raise UserError("the text is blank")
     if any(unicodedata.category(character) == "Cs" for character in text):

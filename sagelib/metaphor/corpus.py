@@ -1,17 +1,19 @@
 """Metaphor corpora as DataFrames: `text` and `label`, with `id`, `split`, `tree` and others where a source has them."""
 
 import os
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from sagelib.corpora.public import CORPORA
-from sagelib.corpora.sources import Reader
+from sagelib.corpora.sources import Reader, without_label
 from sagelib.corpora.splits import checked_split
 from sagelib.errors import UserError, located
 from sagelib.formats.layout import Layout, one_of
-from sagelib.formats.records import Records, SourceFile
-from sagelib.formats.text import check_text
+from sagelib.formats.records import Record, Records, SourceFile
+from sagelib.formats.sentences import cut
+from sagelib.formats.text import MAX_CHARACTERS, MAX_PARAGRAPH, check_text
 from sagelib.syntax.parsers import Parser
 from sagelib.syntax.tree import Tree
 
@@ -22,12 +24,13 @@ SPELLINGS = {
 }
 
 
-def read(source: str | os.PathLike[str], **layout: str | None) -> pd.DataFrame:
+def read(source: str | os.PathLike[str], **layout: Any) -> pd.DataFrame:
     """Read sentences and their labels.
 
     Args:
         source: a file, a corpus by name (`sample`, `ccl2018`, `csr`), or one split of a corpus (`ccl2018:test`).
         layout: `text_column`, `label_column` and `sheet` say where to look in a file whose headers do not settle it.
+            `sentences=True` cuts paragraphs and cells into sentences, and `wrapped=True` joins hard-wrapped lines.
 
     Returns:
         A row for each sentence, with `text`, `label` (None where there is none) and the source's other columns.
@@ -62,7 +65,7 @@ def _to_corpus(records: Records) -> pd.DataFrame:
 
 
 def _checked(record: dict[str, Any]) -> dict[str, Any]:
-    check_text(record["text"])
+    check_text(record["text"], MAX_PARAGRAPH)
     if "tree" in record and not isinstance(record["tree"], Tree):
         raise UserError("has a field named tree; rename it, as trees are read only from CoNLL-U")
     row = {"text": record["text"], "label": None, **record}
@@ -72,4 +75,11 @@ def _checked(record: dict[str, Any]) -> dict[str, Any]:
     return row
 
 
-READER = Reader("metaphor", SourceFile.records, _to_corpus)
+def _divide(row: Record) -> Iterator[tuple[int, Record]]:
+    """A text that has a tree is one sentence."""
+    sentences = [(0, row["text"])] if "tree" in row else cut(row["text"])
+    for offset, text in sentences:
+        yield offset, (without_label(row, "label") if len(sentences) > 1 else row) | {"text": text}
+
+
+READER = Reader("metaphor", SourceFile.records, _to_corpus, _divide, MAX_CHARACTERS)

@@ -140,7 +140,8 @@ class Detector(TaskModel):
         tenths = ("five", "six", "seven", "eight", "nine", "ten")[round(10 * metaphors) - 5]
         return (
             f"This model expects {tenths} sentences in ten to be metaphors, as {metaphors:.0%} of the "
-            "labelled ones that it learned from were. Ordinary text has far fewer, and there it will find too many."
+            "labelled ones that it learned from were. Ordinary text has far fewer, and there it will find too many. "
+            "For an essay, train the task mapping with the preset prose."
         )
 
     @classmethod

@@ -5,12 +5,11 @@ from collections.abc import Iterable
 import pandas as pd
 
 from sagelib.corpora import select
+from sagelib.corpora.overlap import without_near_copies
 from sagelib.errors import UserError
 from sagelib.metaphor import NO_SIMILE
 from sagelib.metaphor.corpus import read
 from sagelib.storage.files import digest
-
-SHARED_RUN = 8  # characters in a row, punctuation apart, that make one sentence a near copy of another
 
 
 def csr_sample(count: int, held_out: Iterable[str]) -> pd.DataFrame:
@@ -18,9 +17,7 @@ def csr_sample(count: int, held_out: Iterable[str]) -> pd.DataFrame:
 
     The sample does not depend on the seed.
     """
-    taken = {run for text in held_out for run in _runs(text)}
-    rows = select(read("csr"), "train").fillna({"label": NO_SIMILE})
-    rows = rows[rows["text"].map(lambda text: taken.isdisjoint(_runs(text)))]
+    rows = without_near_copies(select(read("csr"), "train").fillna({"label": NO_SIMILE}), held_out)
     rows = rows.sort_values("text", key=lambda texts: texts.map(digest))
     wanted = {"noun": count // 3, NO_SIMILE: count - count // 3}
     chosen = pd.concat(rows[rows["label"] == label][:number] for label, number in wanted.items())
@@ -37,8 +34,3 @@ def simile_rates(rows: pd.DataFrame) -> dict[str, float]:
         "others_called_noun": float((others == "noun").mean()),
         "others_called_verb": float((others == "verb").mean()),
     }
-
-
-def _runs(text: str) -> set[str]:
-    bare = "".join(filter(str.isalnum, text))
-    return {bare[start : start + SHARED_RUN] for start in range(max(1, len(bare) - SHARED_RUN + 1))}

@@ -52,10 +52,8 @@ class Recogniser(TaskModel):
 
     def forward(self, batch: Sequence[Example]) -> Tensor:
         """Span scores, [windows, types, longest, longest]."""
-        first, lengths = len(self.tokenize.before), [example.window.end - example.window.start for example in batch]
-        states = self.encode(batch).split([len(example.tokens) for example in batch])
-        h = torch.cat([rows[first : first + n] for rows, n in zip(states, lengths, strict=True)])  # no special tokens
-        return self.scorer(h, self.sentences(lengths))
+        lengths = [example.window.end - example.window.start for example in batch]
+        return self.scorer(self.tokenize.characters(self.encode(batch), lengths), self.sentences(lengths))
 
     def examples(self, texts: Iterable[str]) -> Iterator[Example]:
         for row, text in enumerate(texts):

@@ -1,12 +1,13 @@
 """One token for each character, so that a token's position is its character's offset, whatever the character."""
 
-import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-import opencc
+import torch
+from torch import Tensor
 
 from sagelib.formats.text import is_visible
+from sagelib.pointer.script import simplified
 
 
 class CharacterTokenizer:
@@ -21,6 +22,12 @@ class CharacterTokenizer:
         """The characters' tokens, between the encoder's markers, such as [CLS] and [SEP]."""
         return [*self.before, *map(self._id, text), *self.after]
 
+    def characters(self, states: Tensor, lengths: Sequence[int]) -> Tensor:
+        """From the packed vectors of texts of these lengths, those of their characters, without the markers."""
+        first, markers = len(self.before), len(self.before) + len(self.after)
+        texts = states.split([length + markers for length in lengths])
+        return torch.cat([rows[first : first + length] for rows, length in zip(texts, lengths, strict=True)])
+
     def unknown_share(self, texts: Iterable[str]) -> float:
         """The share of the visible characters that the encoder sees as [UNK]."""
         unknown = self._tokenizer.unk_token_id
@@ -29,12 +36,7 @@ class CharacterTokenizer:
 
     def _id(self, character: str) -> int:
         if character not in self._ids:
-            shown = _converter().convert(character) if self._simplify and character.isprintable() else character
+            shown = simplified(character) if self._simplify else character
             pieces = self._tokenizer(shown, add_special_tokens=False)["input_ids"]  # none, for a space
             self._ids[character] = pieces[-1] if pieces else self._tokenizer.unk_token_id
         return self._ids[character]
-
-
-@functools.cache
-def _converter() -> Any:
-    return opencc.OpenCC("t2s")

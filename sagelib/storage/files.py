@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,6 +23,13 @@ def check_size(size: int, state: str = "") -> None:
         raise UserError(f"has {size / 1e6:,.0f} MB{state}, and the limit is {MAX_BYTES // 10**6} MB; split it")
 
 
+def check_archive_size(path: Path) -> None:
+    """For the files of Word and Excel, which are zip archives."""
+    check_size(path.stat().st_size)
+    with zipfile.ZipFile(path) as archive:
+        check_size(sum(member.file_size for member in archive.infolist()), " once unpacked")
+
+
 def read_text(path: Path) -> str:
     """The text of a UTF-8, UTF-16 or GBK file, with every line ending as a line feed."""
     try:
@@ -32,7 +40,11 @@ def read_text(path: Path) -> str:
     best = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb18030"]).best()
     if best is None:
         raise UserError("is not text in UTF-8, UTF-16 or GBK; save it as UTF-8")
-    return re.sub(r"\r\n?", "\n", str(best).removeprefix("\ufeff"))
+    return with_line_feeds(str(best).removeprefix("\ufeff"))
+
+
+def with_line_feeds(text: str) -> str:
+    return re.sub(r"\r\n?", "\n", text)
 
 
 @contextmanager

@@ -65,6 +65,27 @@ class Tree:
         return self.to_svg()
 
 
+def path_between(tree: Tree, start: int, end: int) -> list[int]:
+    """The nodes on the one path from a node to another, both included."""
+    up, down = _ancestry(tree, start), _ancestry(tree, end)
+    meeting = next(node for node in up if node in down)
+    return [*up[: up.index(meeting)], *down[down.index(meeting) :: -1]]
+
+
+def head_word(tree: Tree, first: int, last: int) -> int:
+    """Of the words that touch these characters, the nearest to the root; of two as near, the later."""
+    spans = list(enumerate(tree.spans, 1))
+    words = [word for word, (start, end) in spans if start <= last and first < end] or [len(spans)]
+    return min(reversed(words), key=lambda word: len(_ancestry(tree, word)))
+
+
+def _ancestry(tree: Tree, node: int) -> list[int]:
+    nodes = [node]
+    while nodes[-1]:
+        nodes.append(tree.heads[nodes[-1] - 1])
+    return nodes
+
+
 def align(text: str, words: Sequence[str]) -> tuple[tuple[int, int], ...]:
     """Find the words in the text, in order, whatever whitespace lies between or inside them."""
     offsets = [match.start() for match in re.finditer(r"\S", text)]

@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-import networkx as nx
-
 from sagelib.syntax import svg
 from sagelib.syntax.diagram import arc_diagram
 from sagelib.syntax.svg import INK, LINE, MARGIN, WORD_SIZE, Mark, Marks, text_width
 from sagelib.syntax.tree import Tree
+from sagelib.syntax.tree import path_between as path_between
 from sagelib.views.trees import layout
 
 PICKED, NEAR, HEARD, LIT_ARC, GROUND = "#ffd866", "#fff0bd", "#d9f0e6", "#b36b00", "#f3f4f6"
@@ -81,10 +80,6 @@ def heard_by(tree: Tree, word: int, layers: int) -> set[int]:
     for _ in range(layers):
         reached = {neighbour for node in reached for neighbour in graph[node]}
     return reached
-
-
-def path_between(tree: Tree, start: int, end: int) -> list[int]:
-    return nx.shortest_path(tree.to_networkx().to_undirected(), start, end)
 
 
 def neighbourhood_marks(tree: Tree, word: int, layers: int) -> Marks:

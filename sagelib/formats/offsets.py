@@ -1,0 +1,36 @@
+"""The offsets of spans in a user's file, checked against the text."""
+
+import re
+from collections.abc import Iterable
+
+from sagelib.errors import UserError, excerpt
+
+
+def whole_number(value: object, owner: str, key: str) -> int:
+    if not (digits := re.fullmatch(r"(-?\d{1,9})(\.0)?", str(value))):  # also 2.0 and "2"
+        raise UserError(f"{owner} needs a whole number as its {key}, not {value!r}")
+    return int(digits[1])
+
+
+def ends_are_exclusive(spans: Iterable[tuple[str, int, int, object]]) -> bool:
+    """One convention holds for a whole file: the one under which more of its spans spell their own strings.
+
+    Args:
+        spans: for each, the text, the start, the end, and the string that the file gives for it.
+    """
+    fits = [[_spelled(text, i, j - less) == given for less in (0, 1)] for text, i, j, given in spans if given]
+    return sum(exclusive - inclusive for inclusive, exclusive in fits) > 0
+
+
+def checked_span(text: str, start: int, end: int, given: object, exclusive: bool, what: str) -> tuple[int, int]:
+    """Its first and its last character. `given` is the string that it must spell, if the file says."""
+    offsets = f"offsets {start} to {end} (from 0, the end {'excluded' if exclusive else 'included'})"
+    if (spelled := _spelled(text, start, end - exclusive)) is None:
+        raise UserError(f"{offsets} are no span of its {len(text):,} characters")
+    if given not in (None, spelled):
+        raise UserError(f"{offsets} spell {excerpt(spelled)}, but the {what} is {excerpt(str(given))}")
+    return start, end - exclusive
+
+
+def _spelled(text: str, start: int, end: int) -> str | None:
+    return text[start : end + 1] if 0 <= start <= end < len(text) else None

@@ -1,0 +1,93 @@
+"""A text with its spans marked, as HTML. A whole page is one file, with no script and no use of the network."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from sagelib.syntax.svg import safe
+
+STYLE = Path(__file__).with_name("page.css").read_text("utf-8")
+
+
+class Mark(NamedTuple):
+    start: int
+    end: int  # the last character
+    element: str  # mark or u, which differ even in black and white, and without the style sheet
+    label: str  # follows the span, and is the name by which others link to it
+    link: str  # the label of the mark that its own label leads to
+    note: str  # shown on hover
+    click: str = ""  # what a widget is told of a click on it
+
+
+Piece = tuple[str, Sequence[Mark]]  # a paragraph is one or more of these, such as its sentences
+
+
+def marked(paragraphs: Mapping[object, Sequence[Piece]], glosses: Sequence[str] = ()) -> str:
+    """Each paragraph under its number. The numbers and the labels are drawn by the style sheet, so are never copied."""
+    english = [f'<i lang="en">{safe(gloss)}</i>' for gloss in glosses] or [""] * len(paragraphs)
+    lines = (
+        f'<p data-number="{safe(str(number))}">{"".join(_piece(*piece) for piece in pieces)}{gloss}</p>'
+        for (number, pieces), gloss in zip(paragraphs.items(), english, strict=True)
+    )
+    return f'<div class="sage-text" lang="zh">{"".join(lines)}</div>'
+
+
+def key(meanings: Mapping[str, str], remark: str) -> str:
+    """`meanings` has the words for each element."""
+    samples = " ".join(f"<{element}>{safe(meaning)}</{element}>" for element, meaning in meanings.items())
+    return f'<p class="sage-key">{samples} <span>{safe(remark)}</span></p>'
+
+
+def link(label: str, words: object) -> str:
+    return f'<a href="#{safe(label)}">{safe(str(words))}</a>'
+
+
+def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    """The cells are HTML already."""
+    head = "".join(f"<th>{safe(name)}</th>" for name in header)
+    body = "\n".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in row) + "</tr>" for row in rows)
+    return f'<table class="sage-table"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+
+
+def page(title: str, *parts: str) -> str:
+    """The parts are HTML already."""
+    return f"""<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{safe(title)}</title>
+<style>{STYLE}</style>
+</head>
+<body class="sage-page">
+<h1>{safe(title)}</h1>
+{"".join(parts)}
+</body>
+</html>
+"""
+
+
+def _piece(text: str, marks: Sequence[Mark]) -> str:
+    """The text is cut at every mark's edges, so that marks may nest or cross."""
+    edges = sorted({0, len(text), *(mark.start for mark in marks), *(mark.end + 1 for mark in marks)})
+    parts = []
+    for start, stop in pairwise(edges):
+        html, over = safe(text[start:stop]), [mark for mark in marks if mark.start <= start <= mark.end]
+        for element in sorted({mark.element for mark in over}):
+            own = sorted((mark for mark in over if mark.element == element), key=lambda mark: mark.end - mark.start)
+            notes = safe("\n".join(mark.note for mark in own))
+            html = f'<{element} title="{notes}"{_click(own[0])}>{html}</{element}>'
+        parts += [html, *(_label(mark) for mark in over if mark.end + 1 == stop)]
+    return "".join(parts)
+
+
+def _label(mark: Mark) -> str:
+    label = safe(mark.label)
+    action = _click(mark) or f' id="{label}" href="#{safe(mark.link)}"'
+    return f'<a data-label="{label}" aria-label="{label}: {safe(mark.note)}"{action}></a>'
+
+
+def _click(mark: Mark) -> str:
+    return f' data-click="{safe(mark.click)}"' if mark.click else ""

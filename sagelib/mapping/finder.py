@@ -1,0 +1,151 @@
+"""A trained model that finds sources and targets, with all that it needs to read raw text."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+import torch
+from torch import Tensor
+
+from sagelib.encoder import Encoder
+from sagelib.encoder.states import batches_by_length
+from sagelib.errors import UserError, excerpt
+from sagelib.formats.text import check_text, is_visible
+from sagelib.hardware import Hardware, memory_advice
+from sagelib.mapping import prose
+from sagelib.mapping.decoding import decode, source_scores
+from sagelib.mapping.metaphors import Metaphor
+from sagelib.mapping.model import PairScorer, Scores
+from sagelib.mapping.presets import MappingSettings
+from sagelib.pointer.characters import CharacterTokenizer
+from sagelib.progress import progress
+from sagelib.storage import saving
+from sagelib.task_model import TaskModel
+
+AT_ONCE = 256  # sentences that are tokenised and sorted by length together
+THRESHOLD = -0.5  # of a model that is not calibrated; chosen on cmre's dev split
+MARKUP = "*#_`"  # Markdown's
+
+
+class Example(NamedTuple):
+    """One sentence, ready for the model."""
+
+    row: int
+    text: str
+    places: list[int]  # the offsets of the characters that the model reads: all but spaces and markup
+    tokens: list[int]
+    states: Tensor | None = None  # where a frozen encoder has computed them already
+
+    @property
+    def read(self) -> str:
+        return "".join(self.text[place] for place in self.places)
+
+
+class Finder(TaskModel):
+    """`train` and `load` make one. `scorer` is the model on top of the encoder, and `threshold` is its own."""
+
+    TASK, HEAD, STOCK = "mapping", "scorer", "PairScorer"
+
+    def __init__(
+        self, settings: MappingSettings, encoder: Encoder, hardware: Hardware, threshold: float = THRESHOLD
+    ) -> None:
+        super().__init__(settings, encoder, hardware)
+        self.threshold, self.tokenize = threshold, CharacterTokenizer(encoder.tokenizer, simplify=True)
+        self.scorer = PairScorer(encoder.width, settings)
+        self._ready()
+
+    def forward(self, batch: Sequence[Example]) -> Scores:
+        lengths = [len(example.places) for example in batch]
+        return self.scorer(self.tokenize.characters(self.encode(batch), lengths), self.sentences(lengths))
+
+    def examples(self, texts: Iterable[str]) -> Iterator[Example]:
+        for row, text in enumerate(texts):
+            places = [at for at, c in enumerate(text) if is_visible(c) and c not in MARKUP] or list(range(len(text)))
+            tokens = self.tokenize("".join(text[place] for place in places))
+            if 0 < self.encoder.max_tokens < len(tokens):
+                raise UserError(f"{excerpt(text)} is longer than this encoder's {self.encoder.max_tokens} tokens")
+            yield Example(row, text, places, tokens)
+
+    @torch.no_grad()
+    def scored(self, examples: Iterable[Example]) -> Iterator[tuple[list[Example], Scores]]:
+        """In batches of like length. Only one batch of scores is in memory at a time."""
+        self.eval()
+        waiting = iter(examples)
+        while some := list(islice(waiting, AT_ONCE)):
+            for numbers in batches_by_length([len(example.tokens) for example in some]):
+                with self.hardware.autocast():
+                    scores = self(batch := [some[number] for number in numbers])
+                yield batch, Scores(*(part.float().cpu() for part in scores))
+
+    def find(
+        self, texts: Sequence[str], examples: Iterable[Example], threshold: float, calibrated: bool
+    ) -> list[list[Metaphor]]:
+        found: list[list[Metaphor]] = [[] for _ in texts]
+        with progress("Predicting", sum(map(len, texts)), "character") as bar:
+            for batch, scores in self.scored(examples):
+                sources = self._calibrated(batch, scores) if calibrated else source_scores(scores)
+                for number, example in enumerate(batch):
+                    own = Scores(*(part[number, None] for part in scores))
+                    found[example.row] = decode(example.text, example.places, own, sources[number], threshold)
+                bar.update(sum(len(example.text) for example in batch))
+        return found
+
+    def predict(self, sentences: pd.DataFrame | Sequence[str] | str, threshold: float | None = None) -> pd.DataFrame:
+        """Find metaphors.
+
+        Args:
+            sentences: a corpus, or one or more sentences.
+            threshold: a source is kept if its score is above this; by default, the model's own.
+
+        Returns:
+            Their rows, with a list of `Metaphor` added as `predicted`.
+        """
+        if not isinstance(sentences, pd.DataFrame):
+            sentences = pd.DataFrame({"text": [sentences] if isinstance(sentences, str) else sentences}, dtype=object)
+        if math.isnan(threshold := self.threshold if threshold is None else threshold):
+            raise UserError("the threshold must be a number")
+        texts = list(sentences["text"])
+        for text in texts:
+            check_text(text)
+        with memory_advice("Close other notebooks, or predict with device cpu."):
+            found = self.find(texts, self.examples(texts), threshold, self.settings.calibrate)
+        return sentences.assign(predicted=pd.Series(found, sentences.index, dtype=object))
+
+    def scores(self, text: str) -> Scores:
+        """The score maps of one sentence, as a batch of one. Spaces and markup have no row or column."""
+        check_text(text)
+        return next(self.scored(self.examples([text])))[1]
+
+    def caution(self) -> str | None:
+        """What to know before trusting it on an essay."""
+        if self.settings.calibrate:
+            return None
+        return "this model is not calibrated for running prose, where it flags too much. The preset prose is."
+
+    @classmethod
+    def load(
+        cls, folder: str | os.PathLike[str], hardware: Hardware | None = None, encoder: str | None = None
+    ) -> "Finder":
+        """Open a saved model. No code is loaded from it.
+
+        Args:
+            folder: as `save` or `sagelib train` wrote it.
+            hardware: the device and the precision; by default, the fastest here.
+            encoder: where its frozen encoder is, if it moved.
+        """
+        folder = Path(folder)
+        with saving.opened(folder, cls.TASK) as card:
+            settings, threshold = MappingSettings(**card["settings"]), float(card["threshold"])
+        settings, loaded = saving.load_encoder(folder, card, settings, encoder)
+        return cls(settings, loaded, hardware or Hardware.choose(), threshold)._restore(folder, card)
+
+    def _calibrated(self, batch: Sequence[Example], scores: Scores) -> Tensor:
+        x = prose.features(scores, [example.read for example in batch])
+        return prose.rescored(scores, self.scorer.sentence(x.to(self.hardware.device))[:, 0].cpu())
+
+    def _card(self) -> dict[str, Any]:
+        return {"threshold": self.threshold}

@@ -1,0 +1,145 @@
+"""Files of metaphors with their spans. docs/formats.md describes them."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+
+from sagelib.corpora.splits import checked_split
+from sagelib.errors import UserError, excerpt, located
+from sagelib.formats.layout import one_of, plain
+from sagelib.formats.offsets import checked_span, ends_are_exclusive, whole_number
+from sagelib.formats.records import Record, Records, SourceFile
+from sagelib.formats.text import MAX_PARAGRAPH, check_text, is_blank
+from sagelib.mapping.metaphors import KINDS, Metaphor, Span, in_order
+
+COLUMNS = {  # of a table that has a row for each metaphor
+    "source": ("source", "喻体", "喻體"),
+    "target": ("target", "本体", "本體"),
+    "kind": ("kind",),
+    "source_start": ("source_start",),
+    "target_start": ("target_start",),
+}
+KIND_SPELLINGS = {kind: (kind, chinese, *filter(None, [chinese[2:]])) for kind, chinese in KINDS.items()}
+YES_OR_NO = {"yes": ("true", "1", "yes", "是"), "no": ("false", "0", "no", "否")}
+ROLES = ("source", "target")
+
+
+def records_of(file: SourceFile) -> Records:
+    if file.layout.label_column:
+        raise UserError("has no label column to choose: its labels are read from metaphors, or source and target")
+    gathered: dict[object, tuple[str, Record]] = {}
+    typed = []
+    for place, record in file.records():
+        if "metaphors" in record or not (cells := _cells(record)):
+            key: object = place
+        else:  # the rows of one sentence become one record, with the other cells of the first
+            key, record = (str(record["text"]),), record | {"metaphors": _in_row(cells)}
+        if key in gathered:
+            gathered[key][1]["metaphors"] += record["metaphors"]
+        else:
+            gathered[key] = place, record
+            typed.append(file.typed[-1])
+    file.typed = typed
+    yield from gathered.values()
+
+
+def to_corpus(records: Records) -> pd.DataFrame:
+    found = list(records)
+    for place, record in found:
+        with located(place):
+            check_text(record["text"], MAX_PARAGRAPH)
+            record["metaphors"] = _listed(record)
+    exclusive = ends_are_exclusive(
+        (record["text"], span["start_idx"], span["end_idx"], span.get("text"))
+        for _, record in found
+        for item in record["metaphors"] or []
+        for role in ROLES
+        if (span := item[role]) and "end_idx" in span
+    )
+    rows = []
+    for place, record in found:
+        with located(place):
+            rows.append(_row(record, exclusive))
+    return pd.DataFrame(rows, dtype=object)
+
+
+def _listed(record: Record) -> list[dict[str, Any]] | None:
+    """Its metaphors, each with a dict or None as its source and its target."""
+    if isinstance(items := record.get("metaphors"), str):  # a spreadsheet's cell
+        with suppress(ValueError):
+            items = json.loads(items) if items.strip() else None
+    if items is None:
+        return None
+    if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
+        raise UserError("its metaphors must be a JSON list of objects, each with source, target and kind")
+    listed = []
+    for number, item in enumerate(items, 1):
+        if not item.get("source"):
+            raise UserError(f"metaphor {number} needs a source")
+        listed.append(item | {role: _fields(item.get(role), f"the {role} of metaphor {number}") for role in ROLES})
+    return listed
+
+
+def _cells(record: Record) -> dict[str, str]:
+    """Empty unless it has both a source and a target column. Alone, `source` says where a text came from."""
+    cells = {
+        key: "" if value is None or is_blank(str(value)) else str(value).strip()
+        for name, value in record.items()
+        for key, names in COLUMNS.items()
+        if plain(name) in names
+    }
+    return cells if all(role in cells for role in ROLES) else {}
+
+
+def _in_row(cells: dict[str, str]) -> list[dict[str, Any]]:
+    spans = {role: {"text": cells[role], "start_idx": cells.get(f"{role}_start")} for role in ROLES if cells[role]}
+    return [{**spans, "kind": cells.get("kind")}] if spans else []
+
+
+def _fields(span: object, owner: str) -> dict[str, Any] | None:
+    if not span:
+        return None
+    if not isinstance(span := {"text": span} if isinstance(span, str) else span, dict):
+        raise UserError(f"{owner} must be its words, or an object with start_idx, end_idx and text")
+    fields = {key: value for key, value in span.items() if value not in (None, "")}
+    needed = ["start_idx", "end_idx"] if "end_idx" in fields or "text" not in fields else fields.keys() & {"start_idx"}
+    return fields | {key: whole_number(fields.get(key), owner, key) for key in needed}
+
+
+def _row(record: Record, exclusive: bool) -> Record:
+    row = {"text": (text := record["text"]), "metaphors": None, **record}
+    if "split" in row:
+        row["split"] = checked_split(row["split"])
+    if "figurative" in row:
+        answer = one_of(YES_OR_NO, row["figurative"], "value of figurative")
+        row["figurative"] = answer and answer == "yes"
+    if row["metaphors"] is not None:
+        row["metaphors"] = in_order(
+            Metaphor(
+                _span(text, item["source"], "source", exclusive),
+                item["target"] and _span(text, item["target"], "target", exclusive),
+                one_of(KIND_SPELLINGS, item.get("kind"), "kind") or "source",
+                item["score"] if isinstance(item.get("score"), int | float) else None,
+            )
+            for item in row["metaphors"]
+        )
+    return row
+
+
+def _span(text: str, fields: dict[str, Any], role: str, exclusive: bool) -> Span:
+    if "end_idx" in fields:
+        ends = checked_span(text, fields["start_idx"], fields["end_idx"], fields.get("text"), exclusive, role)
+        return Span.at(text, *ends)
+    words = str(fields["text"])
+    if not (starts := [match.start() for match in re.finditer(f"(?={re.escape(words)})", text)]):
+        raise UserError(f"the {role} {excerpt(words)} is not in {excerpt(text)}")
+    start = starts[0] if len(starts) == 1 else fields.get("start_idx")
+    if start not in starts:
+        raise UserError(
+            f"the {role} {excerpt(words)} comes {len(starts)} times in {excerpt(text)}; give one of "
+            f"{', '.join(map(str, starts))} in a column named {role}_start, or as its start_idx"
+        )
+    return Span(start, start + len(words) - 1, words)

@@ -27,14 +27,17 @@ from sagelib.cli.tasks import part, task_named
 from sagelib.corpora import select
 from sagelib.encoder import Encoder
 from sagelib.hardware import Hardware
+from sagelib.mapping import corpus as mapping_corpus
+from sagelib.mapping import scores as mapping_scores
 from sagelib.metaphor import PROBABILITIES
 from sagelib.metaphor.corpus import read
 from sagelib.metaphor.scores import score
 from sagelib.metaphor.similes import simile_rates
 from sagelib.storage.files import digest
 from sagelib.syntax.controls import CONTROLS
+from sagelib.syntax.treebank import read_treebank
 
-TASK_OF = {"ccl2018": "metaphor", "song-gaoseng-zhuan": "ner", "c-clue": "ner"}
+TASK_OF = {"ccl2018": "metaphor", "song-gaoseng-zhuan": "ner", "c-clue": "ner", "cmre": "mapping"}
 TIMED_SEEDS = 3
 QUICK = "--preset quick --parser spacy"
 RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seeds
@@ -54,6 +57,9 @@ RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seed
     "song-gaoseng-zhuan/share-75": ("--preset quick --share 0.75", 1),
     "song-gaoseng-zhuan/simplified": ("--preset quick --simplify", 1),
     "c-clue/full": ("--preset full", 1),
+    "cmre/quick": ("--preset quick", 3),
+    "cmre/full": ("--preset full", 2),
+    "cmre/prose": ("--preset prose", 1),
 }
 STATES: dict[str, Tensor] = {}
 
@@ -117,6 +123,17 @@ def on_other_text(model: Any, splits: list[str]) -> dict[str, object]:
     }
 
 
+def on_prose(model: Any) -> dict[str, object]:
+    """A mapping model's scores on configure's test works, and the share that it flags of other sentences."""
+    sample = model.predict(mapping_corpus.read("sample"))
+    flagged = sample["predicted"].map(bool).groupby(sample["label"]).mean().to_dict()
+    wikipedia = model.predict([tree.text for tree in read_treebank()])
+    return {
+        "configure": mapping_scores.score(model.predict(mapping_corpus.read("configure:test"))),
+        "flagged": flagged | {"ud-gsdsimp": wikipedia["predicted"].map(bool).mean()},
+    }
+
+
 def make(name: str, seed: int, file: Path) -> None:
     corpus, variant = name.split("/")
     task = task_named(TASK_OF[corpus])
@@ -133,6 +150,8 @@ def make(name: str, seed: int, file: Path) -> None:
         facts |= {"other_trees": with_other_trees(model, select(rows, "test")), **on_other_text(model, ["test"])}
     if name == "ccl2018/robust":
         facts |= on_other_text(model, ["dev", "test"])
+    if corpus == "cmre" and (variant == "prose" or (variant, seed) == ("quick", 0)):
+        facts |= on_prose(model)
     record(task, model, rows, file, **facts)
     if not model.settings.frozen:
         STATES.clear()

@@ -19,6 +19,9 @@ import tiny
 
 from sagelib import paths
 from sagelib.cli.resources import RESOURCES
+from sagelib.mapping.corpus import read as read_mapping
+from sagelib.mapping.presets import preset as mapping_preset
+from sagelib.mapping.train import train as train_mapping
 from sagelib.metaphor.corpus import read
 from sagelib.metaphor.presets import preset
 from sagelib.metaphor.train import train
@@ -91,6 +94,14 @@ def saved(tmp_path_factory, tiny_models):
     """The folder of a `quick` model trained on the sample."""
     folder = tmp_path_factory.mktemp("saved") / "model"
     train(read("sample"), preset("quick", epochs=2)).save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def saved_finder(tmp_path_factory, tiny_models):
+    """The folder of a small mapping model trained on the sample."""
+    folder, settings = tmp_path_factory.mktemp("saved") / "finder", mapping_preset("quick", lstm=16, min_steps=60)
+    train_mapping(read_mapping("sample"), settings).save(folder)
     return folder
 
 

@@ -44,18 +44,21 @@ COMMANDS = {
     "doctor": "--output",
     "fetch": "names",
     "notebooks": "folder",
-    "read": f"task {SOURCE} --output",
-    "parse": f"{SOURCE} --parser --output",
+    "read": f"task {SOURCE} --output --sentences --wrapped",
+    "parse": f"{SOURCE} --parser --output --sentences --wrapped",
     "train metaphor": f"{METAPHOR} --seed --encoder --syntax --no-syntax --transformer --no-transformer --gcn-layers",
     "train ner": f"{NER} --seed --encoder",
+    "train mapping": f"""{TRAINING} --seed --encoder --lstm --frozen-layers --encoder-rate --longest-span --min-steps
+        --csr-sentences --calibrate --no-calibrate""",
     "compare metaphor": f"{METAPHOR} --seeds --output",
     "compare ner": f"{NER} --seeds --output",
-    "predict": f"model {SOURCE} {DEVICE} --parser --encoder --output",
+    "predict": f"model {SOURCE} {DEVICE} --parser --encoder --output --sentences --wrapped --threshold --rows",
     "evaluate": f"model {SOURCE} {DEVICE} --parser --encoder --output",
 }
 PRESETS = {
     "metaphor": "quick full no-syntax encoder-only encoder-plus-syntax best robust paper",
     "ner": "quick full paper",
+    "mapping": "quick full prose",
 }
 
 # What the released notebooks, solutions and checks.py import, with its parameters. One that ends in = has a default.

@@ -32,6 +32,11 @@ LTP_CASES = [
     ("笑声/n/2/SBV 像/v/0/HED 铃铛/n/2/VOB", "A 像 B", {"A": "笑声", "B": "铃铛"}),
     ("话/n/5/SBV 像/p/5/ADV 鱼刺/n/2/POB 一样/u/3/RAD 卡住/v/0/HED", "A 像 B", {"A": "话", "B": "鱼刺"}),
     ("砂纸/n/4/ATT 般/u/1/RAD 的/u/1/RAD 嗓子/n/0/HED", "A 般的 B", {"A": "砂纸", "B": "嗓子"}),
+    ("目光/n/2/SBV 如/v/0/HED 刀/n/2/VOB", "A 如 B", {"A": "目光", "B": "刀"}),
+    ("湖面/n/2/SBV 仿佛/v/0/HED 绸子/n/2/VOB", "A 仿佛 B", {"A": "湖面", "B": "绸子"}),
+    ("箭/n/3/ADV 似的/u/1/RAD 飞/v/0/HED", "B 似的", {"B": "箭"}),
+    ("箭/n/3/ADV 般/u/1/RAD 飞/v/0/HED", "B 般", {"B": "箭"}),
+    ("像/v/0/HED 铃铛/n/1/VOB", "any simile", {"B": "铃铛"}),
     ("债务/n/3/ATT 的/u/1/RAD 雪球/n/0/HED", "A 的 B", {"A": "债务", "B": "雪球"}),
 ]
 SPACY_CASES = [
@@ -41,6 +46,10 @@ SPACY_CASES = [
     ("她的笑声像一串铃铛。", "A 像 B", {"A": "笑声", "B": "铃铛"}),
     ("那句话像鱼刺一样卡在我心里。", "A 像 B", {"A": "话", "B": "鱼刺"}),
     ("潮水般的订单让小厂忙了一个月。", "A 般的 B", {"A": "潮水", "B": "订单"}),
+    ("远处的灯火宛如撒落的碎金。", "A 如 B", {"A": "灯火", "B": "碎金"}),
+    ("湖面仿佛一块刚熨过的绸子。", "A 仿佛 B", {"A": "湖面", "B": "绸子"}),
+    ("潮水般的订单让小厂忙了一个月。", "B 般", {"B": "潮水"}),
+    ("梯田好像一摞绿色的盘子。", "any simile", {"B": "盘子"}),
     ("债务的雪球越滚越大。", "A 的 B", {"A": "债务", "B": "雪球"}),
 ]
 
@@ -85,7 +94,7 @@ def test_an_edited_tree_is_the_one_searched():
 @pytest.mark.parametrize(
     ("pattern", "message"),
     [
-        ("A 如 B", "no pattern"),
+        ("A 或 B", "no pattern"),
         (nx.DiGraph([("a", "b", {"label": "nsubj"})]), "cannot ask for 'label'"),
         (nx.DiGraph([("a", "b"), ("b", "a")]), "one tree"),
         (nx.Graph([("a", "b")]), "one tree"),

@@ -44,9 +44,8 @@ class MetaphorFinder(ipywidgets.VBox):
         self.text.layout = {"max_height": "300px", "overflow": "auto", "flex": "none"}
         find = button("Find metaphors", lambda: self.load(self.box.value))
         find.button_style = "primary"
-        super().__init__(
-            [self.box, row(find, self.upload, self.wrapped, self.threshold), self.status, self.text, self.tree]
-        )
+        controls = row(find, self.upload, self.wrapped, self.threshold)
+        super().__init__([self.box, controls, self.status, self.text, self.tree])
         self.threshold.observe(lambda _: self._draw(), "value")
         self.upload.observe(lambda change: self._open(*change["new"]) if change["new"] else None, "value")
         if start:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from sagelib import Tree
+from sagelib.mapping.metaphors import Metaphor, Span
 from sagelib.ner.entities import Entity
 
 Trial = Callable[[Any], None]
@@ -286,3 +287,31 @@ def _(architecture: Any) -> None:
     expect(list(logits(E, star).shape), [1, 3], "As the shape of one sentence's logits")
     expect(logits(E, star).equal(logits(other, star)), True, "Asked whether the logits stay when E changes")
     expect(logits(E, star).equal(logits(E, chain)), False, "Asked whether the logits stay when the tree changes")
+
+
+@exercise("10.1", "Divide the right flags by all the flags. False alarms come only from the literal sentences.")
+def _(precision_at: Any) -> None:
+    for rates, precision in {(0.5, 0.9, 0.1): 0.9, (0.2, 1.0, 0.25): 0.5, (0.1, 0.3, 0.1): 0.25}.items():
+        expect(precision_at(*rates), precision, f"For the base rate, recall and false alarms {rates}")
+
+
+@exercise("10.2", "Add target[k, l], starts[i, k] and ends[j, l]. A span may be one character, but cannot end first.")
+def _(best_target: Any) -> None:
+    for seed in range(20):
+        target, starts, ends = np.random.default_rng(seed).normal(size=(3, 5, 5))
+        i, j = seed % 3, seed % 3 + seed % 2
+        total = np.where(np.tri(5, k=-1), -np.inf, target + starts[i, :, None] + ends[j])
+        expect(best_target(target, starts, ends, i, j), divmod(int(total.argmax()), 5), "For random 5 by 5 maps")
+
+
+@exercise("10.3", "Two spans overlap if each starts no later than the other's last character. Both pairs must.")
+def _(roughly_right: Any) -> None:
+    text = "她的笑声像一串铃铛。"
+
+    def metaphor(source: tuple[int, int], target: tuple[int, int]) -> Metaphor:
+        return Metaphor(Span.at(text, *source), Span.at(text, *target), "source")
+
+    true = metaphor((7, 8), (0, 3))
+    cases = {((5, 8), (2, 3)): True, ((8, 9), (3, 3)): True, ((5, 7), (0, 0)): True, ((5, 6), (0, 3)): False}
+    for spans, right in (cases | {((7, 8), (4, 4)): False, ((9, 9), (0, 3)): False, ((0, 3), (7, 8)): False}).items():
+        expect(roughly_right(metaphor(*spans), true), right, f"For the spans {spans}, against ((7, 8), (0, 3))")

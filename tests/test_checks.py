@@ -64,6 +64,9 @@ MISTAKES = {
     "09.1": lambda x, sentences: sentences.pad(x).amax(1),
     "09.2": lambda scores, target, nodes: scores.softmax(0),
     "09.3": SaGE,
+    "10.1": lambda rate, recall, alarms: rate * recall / (rate * recall + alarms),
+    "10.2": lambda target, starts, ends, i, j: divmod((target + starts[i, :, None] + ends[j]).argmax(), len(target)),
+    "10.3": lambda a, b: all(x[0] < y[1] and y[0] < x[1] for x, y in zip(a[:2], b[:2], strict=True)),
 }
 
 

@@ -19,6 +19,8 @@ import tiny
 
 from sagelib import paths
 from sagelib.cli.resources import RESOURCES
+from sagelib.errors import UserError
+from sagelib.hardware import Hardware
 from sagelib.mapping.corpus import read as read_mapping
 from sagelib.mapping.presets import preset as mapping_preset
 from sagelib.mapping.train import train as train_mapping
@@ -82,6 +84,14 @@ def tiny_ltp(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_spacy(tmp_path_factory):
     return tiny.spacy_pipeline(tmp_path_factory.mktemp("spacy"))
+
+
+@pytest.fixture(params=["cpu", "cuda", "mps"])
+def hardware(request):
+    try:
+        return Hardware.choose(request.param)
+    except UserError:
+        pytest.skip(f"needs a {request.param} device")
 
 
 @pytest.fixture

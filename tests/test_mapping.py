@@ -16,6 +16,7 @@ from sklearn.metrics import f1_score
 from sagelib.cli import main
 from sagelib.corpora import select
 from sagelib.encoder import Encoder, Sentences
+from sagelib.encoder.states import AT_ONCE
 from sagelib.errors import UserError
 from sagelib.export import plain_records, write_table
 from sagelib.hardware import Hardware
@@ -23,7 +24,7 @@ from sagelib.mapping import prose
 from sagelib.mapping import train as training
 from sagelib.mapping.corpus import read
 from sagelib.mapping.decoding import decode, source_scores
-from sagelib.mapping.finder import AT_ONCE, Finder
+from sagelib.mapping.finder import Finder
 from sagelib.mapping.markers import has_marker
 from sagelib.mapping.metaphors import Metaphor, Span, above
 from sagelib.mapping.model import TARGET, PairScorer, Scores, pair_loss
@@ -210,12 +211,7 @@ def test_a_long_text_is_scored_in_batches_that_do_not_grow(untrained):
     assert largest(AT_ONCE) == largest(AT_ONCE * 10)
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda", "mps"])
-def test_it_can_overfit_pairs(device, tmp_path):
-    try:
-        hardware = Hardware.choose(device)
-    except UserError:
-        pytest.skip(f"needs a {device} device")
+def test_it_can_overfit_pairs(hardware, tmp_path):
     rows = read("sample").iloc[[0, 100, 196, 200, 222, 256, 268]]
     corpus = pd.concat([rows.assign(split="train"), rows.assign(split="dev")])
     settings = preset("full", lstm=32, epochs=1, batch_size=7, min_steps=150, learning_rate=1e-2, frozen_layers=1)
@@ -229,11 +225,8 @@ def test_it_can_overfit_pairs(device, tmp_path):
     assert {name[:15] for name in changed if "pooler" not in name} == {"encoder.layer.1"}
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_prose_learns_from_other_corpora_but_from_no_scored_sentence(device, monkeypatch, tmp_path):
-    if device == "cuda" and not torch.cuda.is_available():
-        pytest.skip("needs a cuda device")
-    sample, hardware = read("sample"), Hardware.choose(device)
+def test_prose_learns_from_other_corpora_but_from_no_scored_sentence(hardware, monkeypatch, tmp_path):
+    sample = read("sample")
     mine, others = sample[::2], sample.sample(frac=1, random_state=0).assign(split="train")
     works = others.assign(figurative=others["label"] == "noun", split=["test"] * 20 + ["train"] * 280)
     monkeypatch.setattr(training, "read", {"configure": works, "csr:train": others}.get)

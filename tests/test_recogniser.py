@@ -8,13 +8,14 @@ import torch
 from hypothesis import given
 
 from sagelib.encoder import Encoder
+from sagelib.encoder.states import AT_ONCE
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware
 from sagelib.metaphor.detector import Detector
 from sagelib.ner.corpus import read
 from sagelib.ner.entities import Entity
 from sagelib.ner.presets import preset
-from sagelib.ner.recogniser import AT_ONCE, Recogniser
+from sagelib.ner.recogniser import Recogniser
 from sagelib.ner.train import load_or_train, train
 from sagelib.pointer.characters import CharacterTokenizer
 from sagelib.settings import BERT
@@ -68,12 +69,7 @@ def test_unknown_characters_are_counted_and_simplifying_keeps_one_token_each():
     assert CharacterTokenizer(tokenizer, True)("風 𠮷\x00") == CharacterTokenizer(tokenizer, False)("风 𠮷\x00")
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda", "mps"])
-def test_it_can_overfit_nested_entities_through_windows(device, tmp_path):
-    try:
-        hardware = Hardware.choose(device)
-    except UserError:
-        pytest.skip(f"needs a {device} device")
+def test_it_can_overfit_nested_entities_through_windows(hardware, tmp_path):
     rows = read("sample")[:8]
     corpus = pd.concat([rows.assign(split="train"), rows.assign(split="dev")])
     train(corpus, preset("full", epochs=5, learning_rate=5e-3, window=14), hardware).save(tmp_path / "model")

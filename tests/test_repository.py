@@ -11,6 +11,7 @@ from sklearn.metrics import confusion_matrix
 from benchmarks.record_run import RUNS, TASK_OF, TIMED_SEEDS
 from sagelib.cli import commands
 from sagelib.cli.arguments import make_parser
+from sagelib.mapping import corpus as mapping
 from sagelib.metaphor import LABELS, PROBABILITIES
 from sagelib.metaphor.corpus import read
 from sagelib.ner import corpus as ner
@@ -71,7 +72,7 @@ def test_stored_entity_scores_follow_from_the_stored_predictions(corpus):
         assert 2 * len(gold & found) / (len(gold) + len(found)) == pytest.approx(stored)
 
 
-@pytest.mark.full("ccl2018", "csr", "song-gaoseng-zhuan", "c-clue")
+@pytest.mark.full("ccl2018", "csr", "song-gaoseng-zhuan", "c-clue", "cmre", "configure")
 def test_no_file_quotes_a_corpus():
     folders = ["sagelib", "notebooks", "data", "docs", "tests", "benchmarks", "tools"]
     files = [ROOT / "README.md", *(file for folder in folders for file in (ROOT / folder).rglob("*.*"))]
@@ -79,4 +80,5 @@ def test_no_file_quotes_a_corpus():
     chinese = "\n".join(line for line in lines if not line.isascii())
     sentences = [text.strip() for name in ("ccl2018", "csr") for text in read(name)["text"]]
     sentences += [text for name in ("song-gaoseng-zhuan", "c-clue") for text in ner.read(name)["text"]]
+    sentences += [text.strip() for name in ("cmre", "configure") for text in mapping.read(name)["text"]]
     assert not [text for text in sentences if len(text) >= 10 and text in chinese]

@@ -66,12 +66,7 @@ def test_a_loss_that_is_not_a_number_stops_the_run():
         fit(model, [0], lambda _: model.weight.sum() * torch.nan, lambda: 0.0, Settings(), CPU)
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda", "mps"])
-def test_the_model_can_overfit_32_sentences(sample, device, tmp_path):
-    try:
-        hardware = Hardware.choose(device)
-    except UserError:
-        pytest.skip(f"needs a {device} device")
+def test_the_model_can_overfit_32_sentences(sample, hardware, tmp_path):
     rows = sample.sample(32, random_state=0)
     rows["label"] = rows["label"].sample(frac=1, random_state=0).to_numpy()  # nothing to learn but the rows themselves
     corpus = pd.concat([rows.assign(split="train"), rows.assign(split="dev")])

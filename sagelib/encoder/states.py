@@ -1,8 +1,10 @@
 """A frozen encoder gives the same states in every epoch and for every seed, so they are computed once."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
@@ -18,6 +20,7 @@ from sagelib.storage.files import atomic, digest
 log = logging.getLogger(__name__)
 
 BATCH_TOKENS = 2048
+AT_ONCE = 256  # examples that are tokenised and sorted by length together
 KEPT_FILES = 4  # ccl2018's states take 0.3 GB, and song-gaoseng-zhuan's 1 GB
 
 
@@ -31,6 +34,14 @@ def batches_by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
         batch.append(index)
     if batch:
         yield batch
+
+
+def in_batches(examples: Iterable[Any]) -> Iterator[list[Any]]:
+    """A stream of examples that have `tokens`, in such batches. Only a few are taken from it at a time."""
+    waiting = iter(examples)
+    while some := list(islice(waiting, AT_ONCE)):
+        for numbers in batches_by_length([len(example.tokens) for example in some]):
+            yield [some[number] for number in numbers]
 
 
 def frozen_states(encoder: Encoder, ids: Sequence[list[int]], hardware: Hardware) -> Sequence[Tensor]:

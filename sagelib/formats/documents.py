@@ -69,12 +69,13 @@ def word(path: Path) -> Paragraphs:
     """The body with its tables and text boxes, and then the notes, as they read with all changes accepted."""
     import docx
     from docx.opc.exceptions import OpcError
+    from docx.oxml import parse_xml
 
     try:
         check_archive_size(path)
         document = docx.Document(str(path))
         links = [link for link in document.part.rels.values() if link.reltype.endswith(("/footnotes", "/endnotes"))]
-        roots = [document.element, *(docx.oxml.parse_xml(link.target_part.blob) for link in links)]
+        roots = [document.element, *(parse_xml(link.target_part.blob) for link in links)]
     except UserError:
         raise
     except (OpcError, zipfile.BadZipFile, zlib.error, KeyError, ValueError, SyntaxError, OSError) as error:

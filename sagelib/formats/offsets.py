@@ -1,9 +1,22 @@
-"""The offsets of spans in a user's file, checked against the text."""
+"""The spans in a user's file, with their offsets checked against the text."""
 
+import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
 
 from sagelib.errors import UserError, excerpt
+
+
+def objects(value: Any, field: str, keys: str) -> list[dict[str, Any]] | None:
+    """A record's list of spans, or None if it is unlabelled. `field` and `keys` are for the message."""
+    if isinstance(value, str):  # a spreadsheet's cell
+        with suppress(ValueError):
+            value = json.loads(value) if value.strip() else None
+    if value is not None and not (isinstance(value, list) and all(isinstance(item, dict) for item in value)):
+        raise UserError(f"its {field} must be a JSON list of objects, each with {keys}")
+    return value
 
 
 def whole_number(value: object, owner: str, key: str) -> int:

@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ import torch
 from torch import Tensor
 
 from sagelib.encoder import Encoder
-from sagelib.encoder.states import batches_by_length
+from sagelib.encoder.states import in_batches
 from sagelib.errors import UserError, excerpt
 from sagelib.formats.text import check_text, is_visible
 from sagelib.hardware import Hardware, memory_advice
@@ -26,7 +25,6 @@ from sagelib.progress import progress
 from sagelib.storage import saving
 from sagelib.task_model import TaskModel
 
-AT_ONCE = 256  # sentences that are tokenised and sorted by length together
 THRESHOLD = -0.5  # of a model that is not calibrated; chosen on cmre's dev split
 MARKUP = "*#_`"  # Markdown's
 
@@ -74,12 +72,10 @@ class Finder(TaskModel):
     def scored(self, examples: Iterable[Example]) -> Iterator[tuple[list[Example], Scores]]:
         """In batches of like length. Only one batch of scores is in memory at a time."""
         self.eval()
-        waiting = iter(examples)
-        while some := list(islice(waiting, AT_ONCE)):
-            for numbers in batches_by_length([len(example.tokens) for example in some]):
-                with self.hardware.autocast():
-                    scores = self(batch := [some[number] for number in numbers])
-                yield batch, Scores(*(part.float().cpu() for part in scores))
+        for batch in in_batches(examples):
+            with self.hardware.autocast():
+                scores = self(batch)
+            yield batch, Scores(*(part.float().cpu() for part in scores))
 
     def find(
         self, texts: Sequence[str], examples: Iterable[Example], threshold: float, calibrated: bool

@@ -1,8 +1,6 @@
 """Files of metaphors with their spans. docs/formats.md describes them."""
 
-import json
 import re
-from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -10,7 +8,7 @@ import pandas as pd
 from sagelib.corpora.splits import checked_split
 from sagelib.errors import UserError, excerpt, located
 from sagelib.formats.layout import one_of, plain
-from sagelib.formats.offsets import checked_span, ends_are_exclusive, whole_number
+from sagelib.formats.offsets import checked_span, ends_are_exclusive, objects, whole_number
 from sagelib.formats.records import Record, Records, SourceFile
 from sagelib.formats.text import MAX_PARAGRAPH, check_text, is_blank
 from sagelib.mapping.metaphors import KINDS, Metaphor, Span, in_order
@@ -68,13 +66,8 @@ def to_corpus(records: Records) -> pd.DataFrame:
 
 def _listed(record: Record) -> list[dict[str, Any]] | None:
     """Its metaphors, each with a dict or None as its source and its target."""
-    if isinstance(items := record.get("metaphors"), str):  # a spreadsheet's cell
-        with suppress(ValueError):
-            items = json.loads(items) if items.strip() else None
-    if items is None:
+    if (items := objects(record.get("metaphors"), "metaphors", "source, target and kind")) is None:
         return None
-    if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
-        raise UserError("its metaphors must be a JSON list of objects, each with source, target and kind")
     listed = []
     for number, item in enumerate(items, 1):
         if not item.get("source"):

@@ -7,12 +7,13 @@ import torch
 from torch import Tensor, nn
 
 from sagelib.encoder import Sentences
+from sagelib.mapping.metaphors import KINDS
 from sagelib.mapping.presets import MappingSettings
 from sagelib.pointer.lstm import BiLSTM
 from sagelib.pointer.model import GlobalPointer, span_loss
 
-TYPES = ("source", "action", "attribute", "part", "target")
-TARGET = 4
+TYPES = (*KINDS, "target")
+TARGET = TYPES.index("target")
 CUES = 4  # the numbers that `prose.features` puts beside a sentence's vector
 
 

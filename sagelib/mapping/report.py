@@ -77,7 +77,7 @@ def describe(tree: Tree, path: Sequence[int]) -> str:
 
 def marked(rows: pd.DataFrame, column: str = "predicted", clickable: bool = False, glosses: Sequence[str] = ()) -> str:
     """The whole text as HTML. A click on a `clickable` mark reports its metaphor's position in `listed`."""
-    marks, paragraphs = defaultdict(list), defaultdict(list)
+    marks, paragraphs = defaultdict[int, list[page.Mark]](list), defaultdict(list)
     for number, (row, _, metaphor) in enumerate(listed(rows, column), 1):
         marks[row] += _marks(metaphor, number, str(number - 1) if clickable else "")
     for row, ((paragraph, _), text) in enumerate(zip(_places(rows), rows["text"], strict=True)):
@@ -85,8 +85,8 @@ def marked(rows: pd.DataFrame, column: str = "predicted", clickable: bool = Fals
     return page.marked(paragraphs, glosses)
 
 
-def counts(rows: pd.DataFrame, column: str = "predicted") -> str:
-    found = listed(rows, column)
+def counts(rows: pd.DataFrame) -> str:
+    found = listed(rows)
     kinds = Counter(mention.metaphor.kind for mention in found)
     by_kind = ", ".join(f"{kind} {chinese} {kinds[kind]:,}" for kind, chinese in KINDS.items() if kinds[kind])
     totals = f"Metaphors: {len(found):,}, in {len({mention.row for mention in found}):,} of {len(rows):,} sentences."

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ import torch
 from torch import Tensor
 
 from sagelib.encoder import Encoder
-from sagelib.encoder.states import batches_by_length
+from sagelib.encoder.states import in_batches
 from sagelib.errors import UserError
 from sagelib.formats.text import check_text
 from sagelib.hardware import Hardware, memory_advice
@@ -24,8 +23,6 @@ from sagelib.pointer.windows import Window, windows
 from sagelib.progress import progress
 from sagelib.storage import saving
 from sagelib.task_model import TaskModel
-
-AT_ONCE = 256  # windows that are tokenised and sorted by length together
 
 
 class Example(NamedTuple):
@@ -65,16 +62,13 @@ class Recogniser(TaskModel):
         """Each text's spans that score above the threshold. Only one batch of scores is in memory at a time."""
         self.eval()
         found: list[list[Entity]] = [[] for _ in texts]
-        waiting = iter(examples)
         with self.hardware.autocast(), progress("Predicting", sum(map(len, texts)), "character") as bar:
-            while some := list(islice(waiting, AT_ONCE)):
-                for numbers in batches_by_length([len(example.tokens) for example in some]):
-                    batch = [some[number] for number in numbers]
-                    for number, kind, i, j in (self(batch) > threshold).nonzero().tolist():
-                        row, window = batch[number][:2]
-                        if window.answers_for(start := window.start + i, end := window.start + j):
-                            found[row].append(Entity.at(texts[row], start, end, self.types[kind]))
-                    bar.update(sum(int(example.window.right) - int(example.window.left) for example in batch))
+            for batch in in_batches(examples):
+                for number, kind, i, j in (self(batch) > threshold).nonzero().tolist():
+                    row, window = batch[number][:2]
+                    if window.answers_for(start := window.start + i, end := window.start + j):
+                        found[row].append(Entity.at(texts[row], start, end, self.types[kind]))
+                bar.update(sum(int(example.window.right) - int(example.window.left) for example in batch))
         return [sorted(entities) for entities in found]
 
     def predict(self, texts: pd.DataFrame | Sequence[str] | str, threshold: float = 0.0) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from sagelib.errors import UserError, located
-from sagelib.formats.layout import Cells, Layout, unused
+from sagelib.formats.layout import Cells, Layout, by_name, unused
 from sagelib.formats.records import SourceFile
 from sagelib.storage.files import write_bytes
 
@@ -30,13 +30,7 @@ def own_columns(path: str | os.PathLike[str], **layout: Any) -> pd.DataFrame:
 
 
 def as_typed(typed: Iterable[Cells]) -> pd.DataFrame:
-    rows = []
-    for cells in typed:
-        row: dict[str, Any] = {}
-        for name, value in cells:
-            row[unused(name, row)] = value
-        rows.append(row)
-    return pd.DataFrame(rows, dtype=object)
+    return pd.DataFrame(map(by_name, typed), dtype=object)
 
 
 def beside(own: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import strategies
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sagelib import Tree
 from sagelib.cli import main
 from sagelib.errors import UserError
 from sagelib.export import own_columns, write_table
@@ -19,6 +20,7 @@ from sagelib.mapping import corpus as mapping
 from sagelib.metaphor import corpus as metaphor
 from sagelib.ner import corpus as ner
 from sagelib.paths import bundled
+from sagelib.syntax.conllu import to_conllu
 
 each_task = pytest.mark.parametrize("task", [metaphor, ner, mapping], ids=lambda task: task.READER.task)
 ESSAY = bundled("data") / "sample" / "essay.txt"
@@ -184,6 +186,13 @@ def test_labels_follow_their_sentences(tmp_path):
         **{"text": "像镰刀。", "label": None, "paragraph_label": "noun"},
         **{"paragraph": 1, "offset": 10, "paragraph (2)": "mine"},
     }
+
+
+@each_task
+def test_a_text_that_has_a_tree_is_not_cut(task, tmp_path):
+    tree = Tree("走。好。", ["走。", "好。"], [0, 1], ["ROOT", "conj"])
+    (tmp_path / "a.conllu").write_text(to_conllu(tree), "utf-8")
+    assert places(task.read(tmp_path / "a.conllu", sentences=True)) == [(tree.text, 1, 0)]
 
 
 def test_the_commands_say_where_each_result_stood(saved, tiny_spacy, tmp_path, capsys):

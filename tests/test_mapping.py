@@ -75,6 +75,12 @@ def test_a_table_has_a_row_for_each_metaphor(ending, tmp_path):
     assert list(read(path)["metaphors"]) == [BOTH, [], [Metaphor(Span(2, 3, "镰刀"), None, "source")]]
 
 
+def test_the_rows_of_one_sentence_lose_no_cell(tmp_path):
+    rows = [{"source": "镰刀", "note": "new", "by": ""}, {"source": "船", "note": "worn", "by": "me"}]
+    (row,) = read_records(tmp_path, *({"text": TEXT, "target": "月亮", **row} for row in rows)).to_dict("records")
+    assert (row["metaphors"], row["target"], row["note"], row["by"]) == (BOTH, "月亮", "new; worn", "me")
+
+
 def test_a_source_column_alone_says_where_a_text_came_from(tmp_path):
     assert list(read_records(tmp_path, {"text": TEXT, "source": "日报"})["metaphors"]) == [None]
 
@@ -91,12 +97,14 @@ def test_a_source_column_alone_says_where_a_text_came_from(tmp_path):
         ({"metaphors": [{"source": "船", "kind": "verb"}]}, "'verb' is not a kind"),
         ({"source": "太阳", "target": ""}, "the source '太阳' is not in"),
         ({"source": "像", "target": ""}, "comes 2 times.*one of 2, 7 in a column named source_start"),
+        ({"source": "", "target": "月亮"}, "the target '月亮' needs a source"),
+        ({"source": "船", "target": "", "kind": "verb"}, "'verb' is not a kind"),
         ({"figurative": "maybe"}, "not a value of figurative"),
     ],
 )
 def test_a_fault_is_refused_with_its_line(record, message, tmp_path):
     with pytest.raises(UserError, match=f"line 2: .*{message}"):
-        read_records(tmp_path, {"text": "好"}, {"text": TEXT, **record})
+        read_records(tmp_path, {"text": TEXT, "source": "船", "target": ""}, {"text": TEXT, **record})
 
 
 def test_the_sample_is_the_metaphor_sample_with_spans(sample, tmp_path):

@@ -73,7 +73,8 @@ class Reader(NamedTuple):
         corpus = source.corpus.rename(columns={name: unused(name, source.corpus) for name in PLACE})
         rows, typed = [], []
         for number, paragraph in enumerate(corpus.to_dict("records")):
-            for offset, row in self.divide(paragraph):
+            # A text that has a tree is one sentence.
+            for offset, row in [(0, paragraph)] if "tree" in paragraph else self.divide(paragraph):
                 place = dict(zip(PLACE, (number + 1, offset), strict=True))
                 rows.append(row | place)
                 if source.typed:

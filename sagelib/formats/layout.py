@@ -77,6 +77,14 @@ def unused(name: str, taken: Container[str]) -> str:
     return free
 
 
+def by_name(cells: Cells) -> dict[str, Any]:
+    """Of two columns with one name, the second is renamed."""
+    row: dict[str, Any] = {}
+    for name, value in cells:
+        row[unused(name, row)] = value
+    return row
+
+
 def option(field: str) -> str:
     return f"--{field.replace('_', '-')} (in Python, {field}=)"
 

@@ -20,7 +20,7 @@ def _divide(row: Record) -> Iterator[tuple[int, Record]]:
     """A source stays in one sentence with its target."""
     metaphors = row["metaphors"] or []
     reach = [(min(m.spans).start_idx, max(span.end_idx for span in m.spans)) for m in metaphors]
-    sentences = [(0, row["text"])] if "tree" in row else cut(row["text"], reach)
+    sentences = cut(row["text"], reach)
     for offset, text in sentences:
         here = [_moved(m, -offset) for m in metaphors if 0 <= m.source.start_idx - offset < len(text)]
         kept = without_label(row, "figurative") if len(sentences) > 1 else row

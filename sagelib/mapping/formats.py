@@ -7,13 +7,14 @@ import pandas as pd
 
 from sagelib.corpora.splits import checked_split
 from sagelib.errors import UserError, excerpt, located
-from sagelib.formats.layout import one_of, plain
+from sagelib.formats.layout import one_of
+from sagelib.formats.mentions import MentionTable
 from sagelib.formats.offsets import checked_span, ends_are_exclusive, objects, whole_number
 from sagelib.formats.records import Record, Records, SourceFile
-from sagelib.formats.text import MAX_PARAGRAPH, check_text, is_blank
+from sagelib.formats.text import MAX_PARAGRAPH, check_text
 from sagelib.mapping.metaphors import KINDS, Metaphor, Span, in_order
 
-COLUMNS = {  # of a table that has a row for each metaphor
+COLUMNS = {  # of a table with a row for each metaphor. Without `target`, `source` says where a text came from
     "source": ("source", "喻体", "喻體"),
     "target": ("target", "本体", "本體"),
     "kind": ("kind",),
@@ -28,20 +29,7 @@ ROLES = ("source", "target")
 def records_of(file: SourceFile) -> Records:
     if file.layout.label_column:
         raise UserError("has no label column to choose: its labels are read from metaphors, or source and target")
-    gathered: dict[object, tuple[str, Record]] = {}
-    typed = []
-    for place, record in file.records():
-        if "metaphors" in record or not (cells := _cells(record)):
-            key: object = place
-        else:  # the rows of one sentence become one record, with the other cells of the first
-            key, record = (str(record["text"]),), record | {"metaphors": _in_row(cells)}
-        if key in gathered:
-            gathered[key][1]["metaphors"] += record["metaphors"]
-        else:
-            gathered[key] = place, record
-            typed.append(file.typed[-1])
-    file.typed = typed
-    yield from gathered.values()
+    return MentionTable("metaphors", COLUMNS, ROLES, _in_row).records(file, file.records())
 
 
 def to_corpus(records: Records) -> pd.DataFrame:
@@ -76,20 +64,18 @@ def _listed(record: Record) -> list[dict[str, Any]] | None:
     return listed
 
 
-def _cells(record: Record) -> dict[str, str]:
-    """Empty unless it has both a source and a target column. Alone, `source` says where a text came from."""
-    cells = {
-        key: "" if value is None or is_blank(str(value)) else str(value).strip()
-        for name, value in record.items()
-        for key, names in COLUMNS.items()
-        if plain(name) in names
-    }
-    return cells if all(role in cells for role in ROLES) else {}
-
-
-def _in_row(cells: dict[str, str]) -> list[dict[str, Any]]:
-    spans = {role: {"text": cells[role], "start_idx": cells.get(f"{role}_start")} for role in ROLES if cells[role]}
-    return [{**spans, "kind": cells.get("kind")}] if spans else []
+def _in_row(text: str, cells: dict[str, str]) -> list[dict[str, Any]]:
+    """A row with neither a source nor a target says that its sentence is literal."""
+    if not cells["source"]:
+        if cells["target"]:
+            raise UserError(f"the target {excerpt(cells['target'])} needs a source")
+        return []
+    item: dict[str, Any] = {"kind": one_of(KIND_SPELLINGS, cells.get("kind"), "kind")}
+    for role in (role for role in ROLES if cells[role]):
+        start = cells.get(f"{role}_start")
+        given = whole_number(start, f"the {role}", f"{role}_start") if start else None
+        item[role] = {"text": cells[role], "start_idx": _find(text, cells[role], given, role).start_idx}
+    return [item]
 
 
 def _fields(span: object, owner: str) -> dict[str, Any] | None:
@@ -126,11 +112,15 @@ def _span(text: str, fields: dict[str, Any], role: str, exclusive: bool) -> Span
     if "end_idx" in fields:
         ends = checked_span(text, fields["start_idx"], fields["end_idx"], fields.get("text"), exclusive, role)
         return Span.at(text, *ends)
-    words = str(fields["text"])
+    return _find(text, str(fields["text"]), fields.get("start_idx"), role)
+
+
+def _find(text: str, words: str, given: int | None, role: str) -> Span:
+    """`given` is its start, which is needed only where the words come more than once."""
     if not (starts := [match.start() for match in re.finditer(f"(?={re.escape(words)})", text)]):
         raise UserError(f"the {role} {excerpt(words)} is not in {excerpt(text)}")
-    start = starts[0] if len(starts) == 1 else fields.get("start_idx")
-    if start not in starts:
+    start = starts[0] if len(starts) == 1 else given
+    if start is None or start not in starts:
         raise UserError(
             f"the {role} {excerpt(words)} comes {len(starts)} times in {excerpt(text)}; give one of "
             f"{', '.join(map(str, starts))} in a column named {role}_start, or as its start_idx"

@@ -76,8 +76,7 @@ def _checked(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _divide(row: Record) -> Iterator[tuple[int, Record]]:
-    """A text that has a tree is one sentence."""
-    sentences = [(0, row["text"])] if "tree" in row else cut(row["text"])
+    sentences = cut(row["text"])
     for offset, text in sentences:
         yield offset, (without_label(row, "label") if len(sentences) > 1 else row) | {"text": text}
 

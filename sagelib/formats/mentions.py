@@ -1,0 +1,58 @@
+"""A table with a row for each mention, such as a metaphor, read as a record for each sentence."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sagelib.errors import located
+from sagelib.formats.layout import Cells, by_name, plain
+from sagelib.formats.records import Record, Records, SourceFile
+from sagelib.formats.text import MAX_PARAGRAPH, check_text, is_blank
+
+
+class MentionTable(NamedTuple):
+    field: str  # of the record, which gets the list of mentions
+    columns: Mapping[str, tuple[str, ...]]  # the headers that each column may have
+    needed: tuple[str, ...]  # a table that lacks one of these columns is an ordinary one
+    read_row: Callable[[str, dict[str, str]], list[dict[str, Any]]]  # (text, cells) -> its mentions, checked
+
+    def records(self, file: SourceFile, records: Records) -> Records:
+        """The rows of one sentence become one record. Any other record is passed on as it is."""
+        groups: dict[object, list[tuple[str, Record, Cells]]] = {}
+        for place, record in records:
+            key: object = place
+            if self.field not in record and (cells := self._cells(record)):
+                with located(place):
+                    check_text(text := record["text"], MAX_PARAGRAPH)
+                    key, record = (text,), record | {self.field: self.read_row(text, cells)}
+            groups.setdefault(key, []).append((place, record, file.typed[-1]))
+        file.typed = []
+        for group in groups.values():
+            places, rows, typed = zip(*group, strict=True)
+            if len(rows) == 1:
+                file.typed.append(typed[0])
+                yield places[0], rows[0]
+            else:
+                file.typed.append(list(_merged([by_name(cells) for cells in typed]).items()))
+                yield places[0], _merged(rows) | {self.field: [item for row in rows for item in row[self.field]]}
+
+    def _cells(self, record: Record) -> dict[str, str]:
+        cells = {
+            key: "" if _is_empty(value) else str(value).strip()
+            for name, value in record.items()
+            for key, names in self.columns.items()
+            if plain(name) in names
+        }
+        return cells if all(key in cells for key in self.needed) else {}
+
+
+def _merged(rows: Sequence[Record]) -> Record:
+    """Where the rows differ in a column, it keeps all their values."""
+    merged = {}
+    for name in dict.fromkeys(name for row in rows for name in row):
+        values = {str(row[name]): row[name] for row in rows if not _is_empty(row.get(name))}
+        merged[name] = "; ".join(values) if len(values) > 1 else next(iter(values.values()), rows[0].get(name))
+    return merged
+
+
+def _is_empty(value: object) -> bool:
+    return value is None or is_blank(str(value))

@@ -14,6 +14,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from sagelib import Tree
+from sagelib.mapping.finder import Finder
 from sagelib.ner.corpus import read
 from sagelib.ner.presets import preset
 from sagelib.ner.recogniser import Recogniser
@@ -157,6 +158,30 @@ def test_a_score_cell_lights_its_span_and_the_slider_moves_the_threshold(lab, ti
     page.get_by_placeholder("Type a sentence").press("Enter")
     expect(page.locator("[data-character]")).to_have_text(list("<b>&amp;$x$"))
     assert page.outside == []
+
+
+def test_pick_a_file_move_the_threshold_and_click_a_metaphor_for_its_tree(lab, saved_finder, tmp_path):
+    model, text = Finder.load(shutil.copytree(saved_finder, lab.folder / "finder")), "她的笑声像一串铃铛。"
+    imports = "from sagelib.mapping.finder import Finder\nfrom sagelib.views.widgets import MetaphorFinder\n"
+    page = lab("finder", imports + "MetaphorFinder(Finder.load('finder'), parser='spacy')")
+    page.get_by_placeholder("Paste a text").fill(NASTY)
+    page.get_by_role("button", name="Find metaphors").click()
+    expect(page.locator(".sage-text p")).to_have_text(NASTY)
+
+    (tmp_path / "文章.txt").write_text(text, "utf-16")
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Pick a file").click()
+    chooser.value.set_files(tmp_path / "文章.txt")
+    expect(page.locator(".sage-text p")).to_have_text(text)
+
+    page.locator(".widget-readout").fill("-4.5")
+    page.locator(".widget-readout").press("Enter")
+    found, at_first = (model.predict(text, threshold)["predicted"][0] for threshold in (-4.5, None))
+    assert len(found) > len(at_first)
+    expect(page.locator(".sage-text [data-label^='S']")).to_have_count(len(found))
+    page.locator(".sage-text mark").first.click()
+    expect(page.locator(".sage-panel svg")).to_contain_text("source")
+    assert (page.evaluate("window.ran"), page.outside) == (None, [])
 
 
 def test_a_long_sentence_scrolls_and_markup_stays_text(lab):

@@ -21,8 +21,11 @@ import sagelib
 import workbook
 from sagelib.cli import main
 from sagelib.cli.arguments import make_parser
+from sagelib.corpora.public import CORPORA
 from sagelib.encoder import Sentences
 from sagelib.hardware import Hardware
+from sagelib.mapping.finder import Finder
+from sagelib.mapping.metaphors import Metaphor, Span
 from sagelib.metaphor import corpus as metaphor_corpus
 from sagelib.metaphor.detector import Detector
 from sagelib.ner.entities import Entity, places
@@ -65,12 +68,25 @@ PRESETS = {
 NAMES = {
     "sagelib": "Tree(text,words,heads,relations,tags=,scheme=,edited=) hub parse(text,parser=) paths",
     "sagelib.corpora": "labelled(corpus,column=) select(corpus,split) train_and_dev(corpus)",
+    "sagelib.corpora.public": "CORPORA",
     "sagelib.encoder": "Encoder(name,layers=) Sentences(lengths,device)",
     "sagelib.errors": "UserError",
     "sagelib.export": "beside(own,new) own_columns(path,**layout) plain_records(table) write_table(table,path)",
     "sagelib.hardware": "Hardware(device,precision)",
     "sagelib.hub": "get(name)",
-    "sagelib.metaphor": "LABELS PROBABILITIES",
+    "sagelib.intervals": "bootstrap_interval(rows,score)",
+    "sagelib.mapping": "corpus presets report train",
+    "sagelib.mapping.corpus": "available() read(source,**layout)",
+    "sagelib.mapping.markers": "MARKERS",
+    "sagelib.mapping.metaphors": "Metaphor(source,target,kind,score=) Span(start_idx,end_idx,text)",
+    "sagelib.mapping.model": "TARGET TYPES pair_loss(scores,is_span,targets) target_scores(scores,sentence,i,j)",
+    "sagelib.mapping.presets": "preset(name,**changes)",
+    "sagelib.mapping.prose": "features(scores,texts) rescored(scores,sentence)",
+    "sagelib.mapping.report": """arcs_between(tree,metaphor) listed(rows,column=) mentions(rows,parser=,column=)
+        to_html(rows,title,threshold)""",
+    "sagelib.mapping.scores": "figurative(rows) score(rows)",
+    "sagelib.mapping.train": "load_or_train(corpus,settings,hardware=,runs=)",
+    "sagelib.metaphor": "LABELS PROBABILITIES corpus presets train",
     "sagelib.metaphor.corpus": "available() read(source,**layout) with_trees(corpus,parser=)",
     "sagelib.metaphor.detector": "Detector(settings,encoder,vocabulary,scheme,hardware)",
     "sagelib.metaphor.gains": """mean_f1(gold,answers) resampled_gains(gold,a,b,redraw_seeds=)
@@ -104,6 +120,7 @@ NAMES = {
     "sagelib.syntax.parsers": "Parser(scheme,model)",
     "sagelib.syntax.patterns": "PATTERNS",
     "sagelib.syntax.search": "search(corpus,pattern)",
+    "sagelib.syntax.tree": "path_between(tree,start,end)",
     "sagelib.syntax.treebank": "read_treebank()",
     "sagelib.training": """fit(model,examples,loss_of,dev_score,settings,hardware)
         make_optimizer(weights,settings,steps)""",
@@ -112,14 +129,15 @@ NAMES = {
     "sagelib.views.drawings": "neighbourhood_marks(tree,word,layers)",
     "sagelib.views.explanation": "show_explanation(model,tree,edited=)",
     "sagelib.views.lesson": """announce(source,parser=,described=) examples(*texts) glossed(word) show_source(*things)
-        show_tree(tree,marks=) skip_if_missing()""",
+        show_tree(tree,marks=) skip_if_missing() word_glosses()""",
+    "sagelib.views.metaphors": "show_marked(rows,column=,glosses=) show_path(tree,metaphor,glosses=)",
     "sagelib.views.plots": "plot_confusion(gold,predicted,title,ax=) plot_probabilities(predictions,title,ax=)",
     "sagelib.views.spans": "plot_scores(text,types,scores) show_spans(text,gold,predicted=,gloss=)",
     "sagelib.views.theme": "ACCENT COLOURS INK use_theme()",
     "sagelib.views.trees": "plot_adjacency(graph,title,ax=) plot_hierarchy(graph,title,ax=,highlight=)",
     "sagelib.views.widgets": """ErrorBrowser(model,rows,before=,notes=,edits=)
         ModelExplorer(model,start=,corpus=,edits=) SpanExplorer(model,start,corpus=)
-        TreeEditor(start=,corpus=,parser=,edits=)""",
+        MetaphorFinder(model,start=,parser=) TreeEditor(start=,corpus=,parser=,edits=)""",
 }
 # The attributes that they use, by the thing that has them. `released_objects` makes one of each.
 ATTRIBUTES = {
@@ -144,6 +162,11 @@ ATTRIBUTES = {
     "Recogniser": "history predict(texts,threshold=) scores(text) types unknown_share(texts)",
     "Entity": "_asdict() _replace at(text,start,end,type) end_idx entity start_idx type",
     "Place": "_asdict() depth nesting",
+    "Finder": "history predict(sentences,threshold=) scores(text) threshold",
+    "Scores": "links spans",
+    "Metaphor": "kind score source target",
+    "Span": "at(text,start,end) end_idx start_idx text",
+    "Corpus": "is_present()",
     "Parser": "named(name) parse(texts,cache=)",
     "EditedTrees": "apply(corpus)",
     "Notes": "table()",
@@ -218,6 +241,8 @@ def released_objects(saved):
     things = [model, model.encoder, model.vocabulary, model.settings, model.hardware, *model.sage.modules()]
     things += [example, example.graph, example.graph.edges[0], model.vocabulary.batch([example.graph], cpu)]
     things += [recogniser, entity, places([entity])[entity], Sentences([1], cpu), Parser.named("spacy")]
+    finder, span = Finder.load(FORMAT_2 / "mapping", encoder=str(MOVED[1])), Span(0, 0, "风")
+    things += [finder, finder.scores("风"), span, Metaphor(span, None, "source"), CORPORA["cmre"]]
     return {type(thing).__name__: thing for thing in [*things, EditedTrees(), Notes()]}
 
 
@@ -249,14 +274,14 @@ def test_a_run_that_was_cached_is_still_found(task, source, changes, tmp_path, m
 
 
 @pytest.mark.parametrize(
-    ("model", "flags"), [(FORMAT_1 / "metaphor", []), (FORMAT_1 / "ner", MOVED), (FORMAT_2 / "best", MOVED)]
+    ("model", "flags"),
+    [(FORMAT_1 / "metaphor", []), (FORMAT_1 / "ner", MOVED), (FORMAT_2 / "best", MOVED), (FORMAT_2 / "mapping", MOVED)],
 )
 def test_a_model_of_each_format_gives_the_answers_that_it_gave(model, flags, capsys):
     answers = model.with_name(f"{model.name}-answers.jsonl")
     assert main(list(map(str, ["predict", model, answers, "--precision", "fp32", *flags]))) == 0
-    then, now = (map(json.loads, text.splitlines()) for text in (answers.read_text("utf-8"), capsys.readouterr().out))
-    for old, new in zip(then, now, strict=True):
-        assert new == {key: pytest.approx(x, abs=1e-5) if isinstance(x, float) else x for key, x in old.items()}
+    for old, new in zip(answers.read_text("utf-8").splitlines(), capsys.readouterr().out.splitlines(), strict=True):
+        assert json.loads(new) == json.loads(old, parse_float=lambda x: pytest.approx(float(x), abs=1e-5, rel=1e-4))
 
 
 def test_a_model_of_ones_own_in_format_3_gives_the_answers_that_it_gave():

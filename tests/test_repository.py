@@ -72,6 +72,18 @@ def test_stored_entity_scores_follow_from_the_stored_predictions(corpus):
         assert 2 * len(gold & found) / (len(gold) + len(found)) == pytest.approx(stored)
 
 
+@pytest.mark.full("cmre")
+def test_stored_pair_scores_follow_from_the_stored_predictions():
+    rows = enumerate(mapping.read("cmre:test")["metaphors"])
+    gold = {(n, *m.source[:2], *m.target[:2]) for n, row in rows for m in row if m.target}
+    files = list(ROOT.glob("data/results/cmre/*/seed*.csv"))
+    for file in files:
+        found = set(pd.read_csv(file).dropna().itertuples(index=False, name=None))
+        stored = json.loads(file.with_suffix(".json").read_bytes())["test"]["pair_f1"]
+        assert 2 * len(gold & found) / (len(gold) + len(found)) == pytest.approx(stored)
+    assert files
+
+
 @pytest.mark.full("ccl2018", "csr", "song-gaoseng-zhuan", "c-clue", "cmre", "configure")
 def test_no_file_quotes_a_corpus():
     folders = ["sagelib", "notebooks", "data", "docs", "tests", "benchmarks", "tools"]

@@ -160,8 +160,9 @@ def test_a_score_cell_lights_its_span_and_the_slider_moves_the_threshold(lab, ti
     assert page.outside == []
 
 
-def test_pick_a_file_move_the_threshold_and_click_a_metaphor_for_its_tree(lab, saved_finder, tmp_path):
-    model, text = Finder.load(shutil.copytree(saved_finder, lab.folder / "finder")), "她的笑声像一串铃铛。"
+def test_pick_a_file_move_the_threshold_and_click_a_metaphor_for_its_tree(lab, saved_finder, tiny_models, tmp_path):
+    shutil.copytree(saved_finder, lab.folder / "finder")
+    model, text = Finder.load(saved_finder, encoder=str(tiny_models / BERT)), "她的笑声像一串铃铛。"
     imports = "from sagelib.mapping.finder import Finder\nfrom sagelib.views.widgets import MetaphorFinder\n"
     page = lab("finder", imports + "MetaphorFinder(Finder.load('finder'), parser='spacy')")
     page.get_by_placeholder("Paste a text").fill(NASTY)

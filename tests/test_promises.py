@@ -281,7 +281,7 @@ def test_a_model_of_each_format_gives_the_answers_that_it_gave(model, flags, cap
     answers = model.with_name(f"{model.name}-answers.jsonl")
     assert main(list(map(str, ["predict", model, answers, "--precision", "fp32", *flags]))) == 0
     for old, new in zip(answers.read_text("utf-8").splitlines(), capsys.readouterr().out.splitlines(), strict=True):
-        assert json.loads(new) == json.loads(old, parse_float=lambda x: pytest.approx(float(x), abs=1e-5, rel=1e-4))
+        assert json.loads(new) == json.loads(old, parse_float=lambda x: pytest.approx(float(x), abs=1e-5))
 
 
 def test_a_model_of_ones_own_in_format_3_gives_the_answers_that_it_gave():

@@ -195,6 +195,12 @@ def test_a_text_that_has_a_tree_is_not_cut(task, tmp_path):
     assert places(task.read(tmp_path / "a.conllu", sentences=True)) == [(tree.text, 1, 0)]
 
 
+@pytest.mark.parametrize("task", [ner, mapping])
+def test_a_users_own_column_named_tree_does_not_stop_the_cut(task, tmp_path):
+    (tmp_path / "a.csv").write_text("text,tree\n走。好。,柳\n", "utf-8")
+    assert places(task.read(tmp_path / "a.csv", sentences=True)) == [("走。", 1, 0), ("好。", 1, 2)]
+
+
 def test_the_commands_say_where_each_result_stood(saved, tiny_spacy, tmp_path, capsys):
     source, output = tmp_path / "a.xlsx", tmp_path / "b.xlsx"
     write_table(pd.DataFrame({"作者": ["甲"], "句子": ["寒风啃着他的耳朵。火苗舔着锅底。"]}), source)

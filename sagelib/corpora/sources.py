@@ -18,6 +18,7 @@ from sagelib.formats.records import Record, Records, SourceFile
 from sagelib.formats.sentences import cut
 from sagelib.formats.text import MAX_PARAGRAPH, check_length
 from sagelib.storage.files import with_line_feeds
+from sagelib.syntax.tree import Tree
 
 log = logging.getLogger(__name__)
 
@@ -73,8 +74,8 @@ class Reader(NamedTuple):
         corpus = source.corpus.rename(columns={name: unused(name, source.corpus) for name in PLACE})
         rows, typed = [], []
         for number, paragraph in enumerate(corpus.to_dict("records")):
-            # A text that has a tree is one sentence.
-            for offset, row in [(0, paragraph)] if "tree" in paragraph else self.divide(paragraph):
+            is_parsed = isinstance(paragraph.get("tree"), Tree)  # and so is one sentence
+            for offset, row in [(0, paragraph)] if is_parsed else self.divide(paragraph):
                 place = dict(zip(PLACE, (number + 1, offset), strict=True))
                 rows.append(row | place)
                 if source.typed:

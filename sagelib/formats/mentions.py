@@ -15,10 +15,10 @@ class MentionTable(NamedTuple):
     needed: tuple[str, ...]  # a table that lacks one of these columns is an ordinary one
     read_row: Callable[[str, dict[str, str]], list[dict[str, Any]]]  # (text, cells) -> its mentions, checked
 
-    def records(self, file: SourceFile, records: Records) -> Records:
+    def records(self, file: SourceFile) -> Records:
         """The rows of one sentence become one record. Any other record is passed on as it is."""
         groups: dict[object, list[tuple[str, Record, Cells]]] = {}
-        for place, record in records:
+        for place, record in file.records():
             key: object = place
             if self.field not in record and (cells := self._cells(record)):
                 with located(place):

@@ -29,7 +29,7 @@ ROLES = ("source", "target")
 def records_of(file: SourceFile) -> Records:
     if file.layout.label_column:
         raise UserError("has no label column to choose: its labels are read from metaphors, or source and target")
-    return MentionTable("metaphors", COLUMNS, ROLES, _in_row).records(file, file.records())
+    return MentionTable("metaphors", COLUMNS, ROLES, _in_row).records(file)
 
 
 def to_corpus(records: Records) -> pd.DataFrame:

@@ -23,7 +23,8 @@ class Resource(NamedTuple):
 
 
 def _corpus(corpus: Corpus) -> Resource:
-    what = f"a corpus labelled by {corpus.credit}; terms: {corpus.terms}"
+    kind = "a text edited" if corpus.is_book else "a corpus labelled"
+    what = f"{kind} by {corpus.credit}; terms: {corpus.terms}"
     return Resource(what, corpus.without_it, lambda: not corpus.faulty(), corpus.fetch)
 
 

@@ -22,10 +22,11 @@ class Corpus:
     name: str
     repository: str  # on GitHub
     commit: str
-    credit: str  # who labelled it
+    credit: str  # who labelled it, or who edited a book
     terms: str
     without_it: str = ""  # what `doctor` and `fetch` say is lost
     readers: Mapping[str, Callable[[Path], Iterable[Record]]] = field(default_factory=dict)  # by task
+    is_book: bool = False  # unlabelled paragraphs, each with its `chapter`, which are always read as sentences
 
     @functools.cached_property
     def files(self) -> dict[str, str]:

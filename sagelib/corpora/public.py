@@ -3,17 +3,14 @@
 A reader takes the corpus's folder, and yields each sentence as a user's JSON file would hold it. The task checks them.
 """
 
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from sagelib.corpora import figurative
+from sagelib.corpora import figurative, histories
 from sagelib.corpora.corpus import Corpus
-from sagelib.formats import tags, tei
+from sagelib.formats import tei
 from sagelib.formats.records import Record, SourceFile, entity_record
-
-log = logging.getLogger(__name__)
 
 SONG = "song-gaoseng-zhuan"
 
@@ -29,19 +26,6 @@ def _song(folder: Path) -> Iterator[Record]:
     for number, file in enumerate(sorted(CORPORA[SONG].files)):
         for text, spans in tei.sentences(ElementTree.parse(folder / file).getroot()):
             yield entity_record(text, spans) | {"split": {8: "dev", 9: "test"}.get(number % 10, "train")}
-
-
-def _c_clue(folder: Path) -> Iterator[Record]:
-    files, skipped = {"train": ("source", "target"), "dev": ("dev", "dev-label"), "test": ("test1", "test_tgt")}, []
-    for split, names in files.items():
-        sides = ((folder / "data_ner" / f"{name}.txt").read_text("utf-8").splitlines() for name in names)
-        for number, lines in enumerate(zip(*sides, strict=True), 1):
-            characters, labels = map(str.split, lines)
-            if len(characters) == len(labels):
-                yield entity_record("".join(characters), tags.spans(characters, labels)) | {"split": split}
-            else:
-                skipped.append(f"{split} line {number}")
-    log.warning("c-clue: skipping %s, which have more tags than characters.", " and ".join(skipped))
 
 
 CORPORA = {
@@ -107,7 +91,26 @@ CORPORA = {
             credit="a crowd, for Tianjin University",
             terms="CC BY-SA 4.0, by its release announcement",
             without_it="only the source named c-clue is lacking",
-            readers={"ner": _c_clue},
+            readers={"ner": histories.c_clue},
+        ),
+        Corpus(
+            "chisiec",
+            "tangxuemei1995/CHisIEC",
+            "646a771064f3cfb3507b419949ba45faf3c63bdb",
+            credit="Tang et al. (2024), Peking University",
+            terms="none stated; its authors ask to be cited",
+            without_it="notebook 11 learns from the small sample",
+            readers={"ner": histories.chisiec},
+        ),
+        Corpus(
+            "shiji",
+            "kanripo/KR2a0001",
+            "12fa80e33407e627846d1bfcb428be0a9dca43c2",
+            credit="the Kanseki Repository",
+            terms="none stated; the text is from about 90 BC",
+            without_it="notebook 11 reads only the chapter that comes with it",
+            readers={"ner": histories.shiji},
+            is_book=True,
         ),
     ]
 }

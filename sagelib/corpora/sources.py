@@ -40,15 +40,17 @@ class Reader(NamedTuple):
     limit: int  # of characters in a text that is not cut
 
     def read(self, source: str | os.PathLike[str], layout: Layout) -> Source:
-        """A file, a corpus by its name, or one split of a corpus as NAME:SPLIT."""
+        """A file, a corpus by its name, or a part of a corpus as NAME:SPLIT or NAME:CHAPTER."""
         names = ["sample", *(name for name, corpus in CORPORA.items() if self.task in corpus.readers)]
-        name, _, split = str(source).partition(":")
+        name, _, part = str(source).partition(":")
         if name in names and isinstance(source, str):
             with located(source):
                 if any(layout._replace(sentences=False)):
                     raise UserError("is a corpus, and only a file has columns or sheets to choose")
+                is_book = name in CORPORA and CORPORA[name].is_book
+                layout = layout._replace(sentences=layout.sentences or is_book)
                 corpus = self._checked(self._named(name), layout)
-                found = Source(select(corpus, split) if split else corpus, [])
+                found = Source((_chapter if is_book else select)(corpus, part) if part else corpus, [])
         elif (path := Path(source).expanduser()).is_file():
             file = SourceFile(path, layout)
             with located(path):
@@ -106,6 +108,15 @@ def without_label(row: Record, column: str) -> Record:
     if pd.isna(row.get(column)):
         return row
     return row | {column: None, unused(f"paragraph_{column}", row): row[column]}
+
+
+def _chapter(book: pd.DataFrame, name: str) -> pd.DataFrame:
+    """By its number, its title, or both."""
+    rows = book[book["chapter"].map(lambda chapter: name in (chapter, *chapter.split()))]
+    if rows.empty:
+        first, last = book["chapter"].iloc[[0, -1]]
+        raise UserError(f"has no chapter {name!r}; give a number or a title, from {first} to {last}")
+    return rows.reset_index(drop=True)
 
 
 def _warn_of_layout(file: SourceFile, paragraphs: list[str]) -> None:

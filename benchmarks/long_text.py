@@ -1,36 +1,34 @@
-"""What an unpunctuated chapter costs an entity model, in F1, time and memory. Needs song-gaoseng-zhuan.
+"""What an unpunctuated chapter costs an entity model, in F1, time and memory.
 
-python benchmarks/long_text.py MODEL
+python benchmarks/long_text.py MODEL [CORPUS]
+
+It reads the dev split of the corpus, which is song-gaoseng-zhuan if none is named.
 """
 
 import json
 import sys
 import tempfile
-import unicodedata
-from itertools import accumulate
 from pathlib import Path
 
 import pandas as pd
 from record_run import measure
 
-from sagelib.ner.corpus import read
-from sagelib.ner.entities import Entity
+from sagelib.ner.corpus import SONG, read
+from sagelib.ner.entities import moved, unpunctuated
 from sagelib.storage.files import write_json
 
 
 def as_chapter(rows: pd.DataFrame) -> dict[str, object]:
     """All the sentences as one text with no punctuation, and their entities at their new offsets."""
     text, entities = "", []
-    for sentence, found in zip(rows["text"], rows["entities"], strict=True):
-        kept = ["" if unicodedata.category(character).startswith("P") else character for character in sentence]
-        at = list(accumulate(map(len, kept), initial=len(text)))
-        text += "".join(kept)
-        entities += [Entity.at(text, at[e.start_idx], at[e.end_idx + 1] - 1, e.type)._asdict() for e in found]
+    for bare, found in map(unpunctuated, rows["text"], rows["entities"]):
+        entities += [entity._asdict() for entity in moved(found, len(text))]
+        text += bare
     return {"text": text, "entities": entities}
 
 
 if __name__ == "__main__":
-    model, dev = str(Path(sys.argv[1]).resolve()), read("song-gaoseng-zhuan:dev")
+    model, dev = str(Path(sys.argv[1]).resolve()), read(f"{sys.argv[2] if sys.argv[2:] else SONG}:dev")
     with tempfile.TemporaryDirectory() as name:
         scratch, costs = Path(name), []
         for rows in (dev[: len(dev) // 10], dev):

@@ -4,7 +4,7 @@ import math
 import typing
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from sagelib.errors import UserError
 
@@ -21,6 +21,8 @@ def setting(
 
 @dataclass(frozen=True)
 class Settings:
+    SHAPE: ClassVar[tuple[str, ...]] = ("encoder", "encoder_layers")  # fixed, once a model has been trained
+
     encoder: str = setting(BERT, "a Hub name or a folder")
     encoder_layers: int = setting(0, "use only this many of the encoder's layers, from the bottom; 0 for all", 0)
     frozen: bool = setting(False, "leave the encoder as it is, and compute its states once")
@@ -40,6 +42,12 @@ class Settings:
             if not isinstance(value, str) and not least <= value <= most:
                 bounds = f"at least {least}" if most == math.inf else f"from {least} to {most}"
                 raise UserError(f"{item.name} must be {bounds}, not {value}")
+
+    def check_follows(self, earlier: "Settings") -> None:
+        """Refuse to go on from a model with the `earlier` settings, if these would not fit its weights."""
+        for name in (*self.SHAPE, *["frozen"] * self.frozen):  # a frozen encoder may be thawed, but not the reverse
+            if (new := getattr(self, name)) != (old := getattr(earlier, name)):
+                raise UserError(f"{name} must stay {old}, as in the model to go on from, and cannot become {new}")
 
     def recorded(self) -> dict[str, Any]:
         """As files and keys hold them. An optional one is left out at its default, so that stored runs stay valid."""

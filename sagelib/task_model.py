@@ -1,5 +1,7 @@
 """What every task's model is: an encoder with a head on top, which can be saved and opened again."""
 
+import copy
+import hashlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +14,7 @@ from torch import Tensor, nn
 from sagelib.encoder import Encoder, Sentences
 from sagelib.encoder.attention import FastSentences
 from sagelib.encoder.states import frozen_states
+from sagelib.errors import UserError
 from sagelib.hardware import Hardware
 from sagelib.storage import model_code, saving
 
@@ -29,6 +32,7 @@ class TaskModel(nn.Module):
         self.encoder = encoder.requires_grad_(not settings.frozen)
         self.history = pd.DataFrame()  # a row for each epoch of training
         self.run_key: str | None = None  # of the run that trained it, if that was into a folder
+        self.origin = ""  # identifies the weights that its training went on from, if any
 
     @property
     def head(self) -> nn.Module:
@@ -38,6 +42,31 @@ class TaskModel(nn.Module):
     def finished(self) -> bool:
         """False if its training was stopped."""
         return len(self.history) == self.settings.epochs
+
+    @classmethod
+    def encoder_for(cls, settings: Any, start: "TaskModel | None") -> Encoder:
+        """The encoder for a new run: the pretrained one, or a copy of the one in the model to go on from."""
+        if start is None:
+            return Encoder(settings.encoder, settings.encoder_layers)
+        if not isinstance(start, cls):
+            raise UserError(f"start must be a {cls.__name__}, as `train` or `{cls.__name__}.load` gives one")
+        settings.check_follows(start.settings)
+        encoder = copy.deepcopy(start.encoder)
+        vars(encoder).pop("fingerprint", None)  # it may date from before the encoder was fine-tuned
+        return encoder
+
+    @torch.no_grad()
+    def take_weights(self, start: "TaskModel") -> None:
+        """Copy another model's head. Rows for new types or words come last, and keep their first values."""
+        own, theirs = self.head.state_dict(), start.head.state_dict()
+        for name in sorted(own.keys() | theirs.keys()):
+            if name not in own or name not in theirs or own[name].shape[1:] != theirs[name].shape[1:]:
+                raise UserError(f"the model to go on from has other layers than this one, such as {name}")
+            own[name][tuple(map(slice, theirs[name].shape))] = theirs[name]
+        hashed = hashlib.sha256()
+        for x in theirs.values():
+            hashed.update(x.cpu().contiguous().numpy().data)
+        self.origin = hashed.hexdigest()
 
     def code(self) -> list[str]:
         """How its code differs from the stock model's: as it was built, unless a layer has been replaced since."""

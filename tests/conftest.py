@@ -27,6 +27,9 @@ from sagelib.mapping.train import train as train_mapping
 from sagelib.metaphor.corpus import read
 from sagelib.metaphor.presets import preset
 from sagelib.metaphor.train import train
+from sagelib.ner.corpus import read as read_ner
+from sagelib.ner.presets import preset as ner_preset
+from sagelib.ner.train import train as train_ner
 from sagelib.settings import BERT
 
 matplotlib.use("agg")
@@ -112,6 +115,16 @@ def saved_finder(tmp_path_factory, tiny_models):
     """The folder of a small mapping model trained on the sample."""
     folder, settings = tmp_path_factory.mktemp("saved") / "finder", mapping_preset("quick", lstm=16, min_steps=60)
     train_mapping(read_mapping("sample"), settings).save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def saved_recogniser(tmp_path_factory, tiny_models):
+    """The folder of a small `histories` model trained on the sample."""
+    folder = tmp_path_factory.mktemp("saved") / "recogniser"
+    train_ner(read_ner("sample"), ner_preset("histories", lstm=32, epochs=2, min_steps=150, learning_rate=0.01)).save(
+        folder
+    )
     return folder
 
 

@@ -43,24 +43,27 @@ TRAINING = f"""{SOURCE} {DEVICE} --preset --out --frozen --no-frozen --encoder-l
 METAPHOR = f"{TRAINING} --parser --feed-forward --min-count --trees --csr-sentences"
 METAPHOR += " --prior-power --partner --no-partner"
 NER = f"{TRAINING} --rope --no-rope --lstm --window --simplify --no-simplify --share --min-steps"
+NER += " --input-dropout --by-sentence --no-by-sentence --flat --no-flat --carry --unpunctuated"
 COMMANDS = {
     "doctor": "--output",
     "fetch": "names",
     "notebooks": "folder",
     "read": f"task {SOURCE} --output --sentences --wrapped",
     "parse": f"{SOURCE} --parser --output --sentences --wrapped",
-    "train metaphor": f"{METAPHOR} --seed --encoder --syntax --no-syntax --transformer --no-transformer --gcn-layers",
-    "train ner": f"{NER} --seed --encoder",
+    "train metaphor": f"""{METAPHOR} --seed --encoder --syntax --no-syntax --transformer --no-transformer --gcn-layers
+        --from""",
+    "train ner": f"{NER} --seed --encoder --from",
     "train mapping": f"""{TRAINING} --seed --encoder --lstm --frozen-layers --encoder-rate --longest-span --min-steps
-        --csr-sentences --calibrate --no-calibrate""",
+        --csr-sentences --calibrate --no-calibrate --from""",
     "compare metaphor": f"{METAPHOR} --seeds --output",
     "compare ner": f"{NER} --seeds --output",
-    "predict": f"model {SOURCE} {DEVICE} --parser --encoder --output --sentences --wrapped --threshold --rows",
+    "predict": f"""model {SOURCE} {DEVICE} --parser --encoder --output --sentences --wrapped --threshold --rows
+        --scores --names""",
     "evaluate": f"model {SOURCE} {DEVICE} --parser --encoder --output",
 }
 PRESETS = {
     "metaphor": "quick full no-syntax encoder-only encoder-plus-syntax best robust paper",
-    "ner": "quick full paper",
+    "ner": "quick full paper histories",
     "mapping": "quick full prose",
 }
 

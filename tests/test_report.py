@@ -131,7 +131,7 @@ def test_the_commands_write_a_page_and_a_table(saved_finder, tmp_path):
     assert predict("b.html", "--rows", "mentions") == 1
 
 
-@pytest.mark.parametrize("flags", ["--threshold 1", "--rows mentions", "--output FILE.html"])
+@pytest.mark.parametrize("flags", ["--threshold 1", "--rows mentions", "--output FILE.html", "--output FILE.xml"])
 def test_sage_refuses_what_it_cannot_give(flags, saved, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert main(["predict", str(saved), "sample", *flags.split()]) == 1

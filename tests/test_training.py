@@ -5,6 +5,7 @@ import pytest
 import tiny
 import torch
 
+from sagelib.encoder import Encoder
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware
 from sagelib.metaphor import PROBABILITIES
@@ -99,7 +100,7 @@ def test_each_preset_trains_and_reloads_to_the_same_probabilities(sample, tmp_pa
     encoder = tiny.encoder(tmp_path / "encoder", architecture)
     parser = {"parser": f"ltp:{tiny_ltp}"} if name == "paper" else {}
     detector = train(sample[::3], preset(name, encoder=str(encoder), epochs=1, **parser))
-    untouched = train_module.Encoder(str(encoder))
+    untouched = Encoder(str(encoder))
     assert (detector.encoder.fingerprint == untouched.fingerprint) == (name == "quick")
     detector.save(tmp_path / "model")
     if name != "quick":

@@ -11,7 +11,7 @@ from sagelib.cli import resources
 from sagelib.cli.tasks import TASKS, part
 from sagelib.settings import PRECISIONS
 
-SOURCE_HELP = "a file, a corpus such as sample or ccl2018, or one split of a corpus (ccl2018:test)"
+SOURCE_HELP = "a file, a corpus such as sample or ccl2018, or a part of one (ccl2018:test, shiji:5.21)"
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -38,6 +38,8 @@ def make_parser() -> argparse.ArgumentParser:
     trains = _for_each_task(_add(commands, "train", "train a model, and save its best epoch"), "quick")
     for train in trains:
         train.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the model")
+        meaning = "go on from this saved model, with its settings in place of a preset"
+        train.add_argument("--from", type=Path, dest="start", metavar="DIR", help=meaning)
 
     meaning = "train and score every row of the paper's table of encoders"
     fixed = ("seed", "encoder", "syntax", "transformer", "gcn_layers")  # by the table
@@ -54,8 +56,11 @@ def make_parser() -> argparse.ArgumentParser:
         parser.add_argument("--encoder", help="where the model's frozen encoder is now, if it moved")
     meaning = "keep a span whose score, a logit, is above this; the model's own, if none is given"
     predict.add_argument("--threshold", type=_number, metavar="T", help=meaning)
-    meaning = "a row for each text (the default), or for each metaphor that a mapping model finds"
+    meaning = "a row for each text (the default), or for each entity or metaphor that is found"
     predict.add_argument("--rows", choices=("texts", "mentions"), default="texts", help=meaning)
+    predict.add_argument("--scores", action="store_true", help="give each entity its score, a logit")
+    meaning = "a list of known names, each with its type, to mark wherever they stand"
+    predict.add_argument("--names", type=Path, metavar="FILE", help=meaning)
 
     for parser in (read, parse, *trains, *compares, predict, evaluate):
         parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
@@ -67,6 +72,7 @@ def make_parser() -> argparse.ArgumentParser:
         parser.add_argument("--wrapped", action="store_true", help="join the lines of a hard-wrapped .txt file")
     for parser in (doctor, read, parse, *compares, predict, evaluate):
         kinds = "; as a table, if it ends in .xlsx or .csv" if parser in (read, *compares, predict) else ""
+        kinds += "; as TEI or brat, if it ends in .xml or .ann" if parser in (read, predict) else ""
         kinds += "; as the marked text, if it ends in .html" if parser is predict else ""
         parser.add_argument("--output", type=Path, metavar="FILE", help=f"write here, not to standard output{kinds}")
     for parser in (*trains, *compares, predict, evaluate):
@@ -95,11 +101,11 @@ def _for_each_task(
         if default not in (presets := part(task, "presets").PRESETS):
             continue
         parser = _add(tasks, task, meaning)
-        parser.add_argument("--preset", default=default, choices=presets, help=f"{default}, if none is named")
+        parser.add_argument("--preset", choices=presets, help=f"{default}, if none is named")
         changes, settings = parser.add_argument_group("changes to the preset"), fields(presets[default])
         for item in (item for item in settings if item.name not in fixed):
             kind: Any = {"action": argparse.BooleanOptionalAction} if item.type is bool else {"type": item.type}
             changes.add_argument("--" + item.name.replace("_", "-"), help=item.metadata["meaning"], **kind)
-        parser.set_defaults(settings=[item.name for item in settings if item.name not in fixed])
+        parser.set_defaults(default_preset=default, settings=[item.name for item in settings if item.name not in fixed])
         parsers.append(parser)
     return parsers

@@ -10,6 +10,7 @@ import os
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("sagelib")
 
 INTERRUPTED = 130  # what a shell reports after Ctrl-C
-PAGES = (".html", ".htm")
+PAGES, ANNOTATED = (".html", ".htm"), (".xml", ".ann")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -70,7 +71,11 @@ def _notebooks(args: argparse.Namespace) -> None:
 
 
 def _read(args: argparse.Namespace) -> None:
-    _emit_rows(args, _source(args).corpus)
+    corpus = _source(args).corpus
+    if _ending(args) in ANNOTATED and (task := _task(args)).annotated:
+        task.annotated(corpus, args.output, task.answer, args.source)
+    else:
+        _emit_rows(args, corpus)
 
 
 def _parse(args: argparse.Namespace) -> None:
@@ -89,18 +94,29 @@ def _parse(args: argparse.Namespace) -> None:
 
 
 def _train(args: argparse.Namespace) -> int:
-    settings, corpus = _settings(args), _source(args).corpus
+    if args.start and args.preset:
+        raise UserError("--from takes the saved model's own settings, so leave out --preset")
+    settings, corpus = None if args.start else _settings(args), _source(args).corpus
 
     from sagelib.storage import saving
 
     saving.check_target(args.out)
-    run = _task(args).prepare(corpus, settings, _hardware(args))
+    start, settings = _start(args) if args.start else (None, settings)
+    run = _task(args).prepare(corpus, settings, _hardware(args), start=start)
     if run.train_into(args.out):
         best = run.model.history.iloc[run.model.history["dev_score"].argmax()]
         log.info("Saved epoch %d, with dev score %.4f, in %s.", best["epoch"], best["dev_score"], args.out)
     if not run.model.finished:
         log.info("Run the same command again to go on after epoch %d.", len(run.model.history))
     return 0 if run.model.finished else INTERRUPTED
+
+
+def _start(args: argparse.Namespace) -> tuple[Any, Any]:
+    """The model to go on from, and the settings. As in `predict`, --encoder and --parser say where its own are now."""
+    changes = _changes(args)
+    moved = {name: changes.pop(name, None) for name in ("parser", "encoder")}
+    start = _task(args).load(args.start, _hardware(args), **moved)
+    return start, replace(start.settings, **changes)
 
 
 def _compare(args: argparse.Namespace) -> int:
@@ -119,33 +135,59 @@ def _predict(args: argparse.Namespace) -> None:
     from sagelib.export import as_typed, beside
 
     corpus, typed = _source_for_model(args)
-    task, wants_page = _task(args), bool(args.output) and args.output.suffix.lower() in PAGES
-    _check_predict_flags(args, task, wants_page)
-    threshold = {} if args.threshold is None else {"threshold": args.threshold}
-    model, rows = _predictions(args, corpus.filter(["text", "tree"]), **threshold)
+    task, title = _task(args), Path(args.source).name
+    _check_predict_flags(args, task)
+    model, rows = _predictions(args, corpus.filter(["text", "tree", "chapter"]), **_predict_options(args, task))
     if corpus[task.answer].isna().all() and (caution := task.caution(model)):
         log.warning("Warning: %s", caution)
-    new = rows.drop(columns=["text", "tree"], errors="ignore")
-    if wants_page and task.page:
-        write_text(args.output, task.page(model, corpus.assign(**new), Path(args.source).name, args.threshold))
+    new = rows.drop(columns=["text", "tree", "chapter"], errors="ignore")
+    if _ending(args) in PAGES and task.page:
+        write_text(args.output, task.page(model, corpus.assign(**new), title, args.threshold))
+    elif _ending(args) in ANNOTATED and task.annotated:
+        task.annotated(corpus.assign(**new), args.output, "predicted", args.source)
     elif args.rows == "mentions" and task.mentions:
-        _emit_rows(args, task.mentions(corpus.assign(**new), args.parser or "auto"))
+        _emit_rows(args, task.mentions(corpus.assign(**new), title, args.parser or "auto"))
     elif _wants_spreadsheet(args):
-        _emit_rows(args, beside(as_typed(typed) if typed else corpus, new))
+        _emit_rows(args, beside(as_typed(typed) if typed else corpus, _with_scores_inside(new)))
     else:
-        _emit_rows(args, corpus.assign(**new.rename(columns={"predicted": task.answer})))
+        _emit_rows(args, corpus.assign(**_with_scores_inside(new).rename(columns={"predicted": task.answer})))
 
 
-def _check_predict_flags(args: argparse.Namespace, task: Task, wants_page: bool) -> None:
+def _check_predict_flags(args: argparse.Namespace, task: Task) -> None:
+    ending = _ending(args)
     unmet = {
-        "--threshold": args.threshold is not None and not task.has_threshold,
+        "--threshold": args.threshold is not None and "threshold" not in task.options,
+        "--names": args.names and "names" not in task.options,
         "--rows mentions": args.rows == "mentions" and not task.mentions,
-        "--output FILE.html": wants_page and not task.page,
+        f"--output FILE{ending}": (ending in PAGES and not task.page) or (ending in ANNOTATED and not task.annotated),
     }
     if flags := [flag for flag, is_unmet in unmet.items() if is_unmet]:
         raise UserError(f"{args.model} is a model for the task {args.task}, which has no {flags[0]}")
-    if wants_page and args.rows == "mentions":
+    if args.rows == "mentions" and ending in (*PAGES, *ANNOTATED):
         raise UserError("--rows mentions makes a table; give --output a name that ends in .xlsx, .csv or .jsonl")
+    if args.scores and ending in ANNOTATED:
+        raise UserError("TEI and brat are written without scores; leave out --scores, or use --rows mentions")
+
+
+def _predict_options(args: argparse.Namespace, task: Task) -> dict[str, Any]:
+    """A task that takes no `scores` always gives them."""
+    from sagelib.ner.names import read_names
+
+    options = {
+        "threshold": args.threshold,
+        "scores": args.scores or args.rows == "mentions" or _ending(args) in PAGES,
+        "names": args.names and read_names(args.names),
+    }
+    return {name: options[name] for name in task.options if options[name] is not None}
+
+
+def _with_scores_inside(new: Any) -> Any:
+    """Each entity with its own `score`, in place of a column of lists."""
+    if "scores" not in new:
+        return new
+    pairs = (zip(*row, strict=True) for row in zip(new["predicted"], new["scores"], strict=True))
+    scored = [[entity._asdict() | {"score": score} for entity, score in row] for row in pairs]
+    return new.drop(columns="scores").assign(predicted=scored)
 
 
 def _evaluate(args: argparse.Namespace) -> None:
@@ -172,8 +214,11 @@ def _task(args: argparse.Namespace) -> Task:
 
 
 def _settings(args: argparse.Namespace) -> Any:
-    changes = {name: value for name in args.settings if (value := getattr(args, name)) is not None}
-    return part(args.task, "presets").preset(args.preset, **changes)
+    return part(args.task, "presets").preset(args.preset or args.default_preset, **_changes(args))
+
+
+def _changes(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: value for name in args.settings if (value := getattr(args, name)) is not None}
 
 
 def _hardware(args: argparse.Namespace) -> Any:
@@ -192,7 +237,7 @@ def _source_for_model(args: argparse.Namespace) -> Source:
     return _source(args)
 
 
-def _predictions(args: argparse.Namespace, corpus: Any, **options: float) -> tuple[Any, Any]:
+def _predictions(args: argparse.Namespace, corpus: Any, **options: Any) -> tuple[Any, Any]:
     model = _task(args).load(args.model, _hardware(args), parser=args.parser, encoder=args.encoder)
     with located(args.source):
         return model, model.predict(corpus, **options)
@@ -210,7 +255,11 @@ def _emit_rows(args: argparse.Namespace, table: Any) -> None:
 def _wants_spreadsheet(args: argparse.Namespace) -> bool:
     from sagelib.export import SPREADSHEETS
 
-    return bool(args.output) and args.output.suffix.lower() in SPREADSHEETS
+    return _ending(args) in SPREADSHEETS
+
+
+def _ending(args: argparse.Namespace) -> str:
+    return args.output.suffix.lower() if args.output else ""
 
 
 def _check_output(args: argparse.Namespace) -> None:
@@ -220,6 +269,8 @@ def _check_output(args: argparse.Namespace) -> None:
             raise UserError(f"--output needs a file, and {output} is a folder")
         if output.resolve() == Path(getattr(args, "source", "")).resolve():
             raise UserError(f"--output would replace the source, {output}; choose another file")
+        if args.command == "predict" and args.names and output.resolve() == args.names.expanduser().resolve():
+            raise UserError(f"--output would replace the list of names, {output}; choose another file")
 
 
 def _emit(args: argparse.Namespace, pieces: Iterable[str]) -> None:

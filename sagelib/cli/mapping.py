@@ -32,7 +32,7 @@ TASK = Task(
     main_score="pair_f1",
     stored=_stored,
     weaker_answer="figurative",
-    has_threshold=True,
-    mentions=report.mentions,
+    options=("threshold",),
+    mentions=lambda rows, _, parser: report.mentions(rows, parser),
     page=_page,
 )

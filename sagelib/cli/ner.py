@@ -8,6 +8,7 @@ import pandas as pd
 from sagelib.cli.tasks import Task
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware
+from sagelib.ner import report
 from sagelib.ner.recogniser import Recogniser
 from sagelib.ner.scores import score
 from sagelib.ner.train import prepare
@@ -36,5 +37,8 @@ TASK = Task(
     caution=lambda _: None,
     main_score="f1",
     stored=_stored,
-    has_threshold=True,
+    options=("threshold", "scores", "names"),
+    mentions=lambda rows, title, _: report.mentions(rows, chapter=Path(title).stem),
+    page=lambda _, rows, title, threshold: report.to_html(rows, title, threshold or 0),
+    annotated=report.write_annotated,
 )

@@ -18,16 +18,19 @@ TASKS = {
 
 class Task(NamedTuple):
     answer: str  # the column that holds the right answer, as `predicted` holds the model's
-    prepare: Callable[..., Any]  # (corpus, settings, hardware) -> a Run
+    prepare: Callable[..., Any]  # (corpus, settings, hardware, start=) -> a Run
     load: Callable[..., Any]  # (folder, hardware, parser=, encoder=) -> a model
     evaluate: Callable[[Any, pd.DataFrame], dict[str, Any]]  # (model, its predictions) -> scores
     caution: Callable[[Any], str | None]  # a model -> what to know before trusting it on unlabelled text
     main_score: str  # the key among those by which the epoch is chosen
     stored: Callable[[pd.DataFrame], pd.DataFrame]  # predictions -> ids and numbers, with no text and no gold answer
     weaker_answer: str = ""  # a column by which a source that lacks `answer` can still be scored
-    has_threshold: bool = False  # its model's `predict` takes one
-    mentions: Callable[[pd.DataFrame, str], pd.DataFrame] | None = None  # (predictions, parser) -> a row for each find
+    options: tuple[str, ...] = ()  # the flags of `predict` that its model's `predict` takes, such as threshold
+    mentions: Callable[[pd.DataFrame, str, str], pd.DataFrame] | None = (
+        None  # (rows, title, parser) -> a row for each find
+    )
     page: Callable[[Any, pd.DataFrame, str, float | None], str] | None = None  # (model, rows, title, threshold) -> HTML
+    annotated: Callable[..., None] | None = None  # (rows, file, column, source): writes TEI or brat
 
 
 def task_named(name: str) -> Task:

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -101,6 +101,17 @@ class Reader(NamedTuple):
             return SourceFile(paths.bundled("data") / "sample" / f"{self.task}.jsonl").records()
         records = CORPORA[name].readers[self.task](CORPORA[name].checked_folder())
         return ((f"record {number}", record) for number, record in enumerate(records, 1))
+
+
+def has_positions(rows: pd.DataFrame) -> bool:
+    return all(name in rows for name in PLACE)
+
+
+def positions(rows: pd.DataFrame) -> list[tuple[Any, Any]]:
+    """Each row's paragraph and offset. A text that was not cut is a paragraph of its own."""
+    if has_positions(rows):
+        return list(zip(*(rows[name] for name in PLACE), strict=True))
+    return [(number, 0) for number in range(1, len(rows) + 1)]
 
 
 def without_label(row: Record, column: str) -> Record:

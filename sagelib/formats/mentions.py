@@ -15,15 +15,15 @@ class MentionTable(NamedTuple):
     needed: tuple[str, ...]  # a table that lacks one of these columns is an ordinary one
     read_row: Callable[[str, dict[str, str]], list[dict[str, Any]]]  # (text, cells) -> its mentions, checked
 
-    def records(self, file: SourceFile) -> Records:
+    def records(self, file: SourceFile, also: tuple[str, ...] = ()) -> Records:
         """The rows of one sentence become one record. Any other record is passed on as it is."""
         groups: dict[object, list[tuple[str, Record, Cells]]] = {}
-        for place, record in file.records():
-            key: object = place
+        for number, (place, record) in enumerate(file.records(also)):
+            key: object = number
             if self.field not in record and (cells := self._cells(record)):
                 with located(place):
                     check_text(text := record["text"], MAX_PARAGRAPH)
-                    key, record = (text,), record | {self.field: self.read_row(text, cells)}
+                    key, record = text, record | {self.field: self.read_row(text, cells)}
             groups.setdefault(key, []).append((place, record, file.typed[-1]))
         file.typed = []
         for group in groups.values():

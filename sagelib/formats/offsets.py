@@ -45,5 +45,12 @@ def checked_span(text: str, start: int, end: int, given: object, exclusive: bool
     return start, end - exclusive
 
 
+def starts_of(text: str, words: str, what: str) -> list[int]:
+    """Each place where the words stand, for a span that a person gave without offsets."""
+    if starts := [match.start() for match in re.finditer(f"(?={re.escape(words)})", text)]:
+        return starts
+    raise UserError(f"the {what} {excerpt(words)} is not in {excerpt(text)}")
+
+
 def _spelled(text: str, start: int, end: int) -> str | None:
     return text[start : end + 1] if 0 <= start <= end < len(text) else None

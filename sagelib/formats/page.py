@@ -14,10 +14,12 @@ class Mark(NamedTuple):
     start: int
     end: int  # the last character
     element: str  # mark or u, which differ even in black and white, and without the style sheet
-    label: str  # follows the span, and is the name by which others link to it
-    link: str  # the label of the mark that its own label leads to
+    label: str  # follows the span
+    link: str  # the name of the place that its label leads to
     note: str  # shown on hover
     click: str = ""  # what a widget is told of a click on it
+    name: str = ""  # by which others link to it, if that is not its label
+    colour: str = ""  # behind it, if not its element's own
 
 
 Piece = tuple[str, Sequence[Mark]]  # a paragraph is one or more of these, such as its sentences
@@ -33,10 +35,13 @@ def marked(paragraphs: Mapping[object, Sequence[Piece]], glosses: Sequence[str] 
     return f'<div class="sage-text" lang="zh">{"".join(lines)}</div>'
 
 
-def key(meanings: Mapping[str, str], remark: str) -> str:
-    """`meanings` has the words for each element."""
-    samples = " ".join(f"<{element}>{safe(meaning)}</{element}>" for element, meaning in meanings.items())
-    return f'<p class="sage-key">{samples} <span>{safe(remark)}</span></p>'
+def key(samples: Iterable[str], remark: str) -> str:
+    return f'<p class="sage-key">{" ".join(samples)} <span>{safe(remark)}</span></p>'
+
+
+def sample(element: str, meaning: str, colour: str = "") -> str:
+    """One entry of a key."""
+    return f"<{element}{_style(colour)}>{safe(meaning)}</{element}>"
 
 
 def link(label: str, words: object) -> str:
@@ -78,15 +83,20 @@ def _piece(text: str, marks: Sequence[Mark]) -> str:
         for element in sorted({mark.element for mark in over}):
             own = sorted((mark for mark in over if mark.element == element), key=lambda mark: mark.end - mark.start)
             notes = safe("\n".join(mark.note for mark in own))
-            html = f'<{element} title="{notes}"{_click(own[0])}>{html}</{element}>'
-        parts += [html, *(_label(mark) for mark in over if mark.end + 1 == stop)]
+            html = f'<{element} title="{notes}"{_click(own[0])}{_style(own[0].colour)}>{html}</{element}>'
+        ending = sorted((mark for mark in over if mark.end + 1 == stop), key=lambda mark: -mark.start)
+        parts += [html, *map(_label, ending)]
     return "".join(parts)
 
 
 def _label(mark: Mark) -> str:
     label = safe(mark.label)
-    action = _click(mark) or f' id="{label}" href="#{safe(mark.link)}"'
+    action = _click(mark) or f' id="{safe(mark.name or mark.label)}" href="#{safe(mark.link)}"'
     return f'<a data-label="{label}" aria-label="{label}: {safe(mark.note)}"{action}></a>'
+
+
+def _style(colour: str) -> str:
+    return f' style="background:{safe(colour)}"' if colour else ""
 
 
 def _click(mark: Mark) -> str:

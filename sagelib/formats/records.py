@@ -10,7 +10,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from sagelib.errors import UserError, located
-from sagelib.formats import documents, tables
+from sagelib.formats import documents, tables, tei
 from sagelib.formats.layout import AS_HEADED, Cells, Layout, listed, option
 from sagelib.formats.tables import Rows
 from sagelib.formats.text import Span, is_blank
@@ -122,7 +122,7 @@ def _conllu(content: str) -> Rows:
 
 
 def _xml(content: str) -> Rows:
-    """CCL's layout: each child of the root is a record, and its children are the fields."""
+    """TEI, or else CCL's layout: each child of the root is a record, and its children are the fields."""
     if "<!DOCTYPE" in content:
         raise UserError("has a DOCTYPE, which could bring in other files; remove it")
     # CCL's own train.xml has a bare ampersand. CDATA is matched so that it stays as it is.
@@ -131,5 +131,16 @@ def _xml(content: str) -> Rows:
         root = ElementTree.fromstring(re.sub(bare, lambda match: match[1] or "&amp;", content, flags=re.S))
     except ElementTree.ParseError as error:
         raise UserError(f"is not well-formed XML ({error})") from None
+    if tei.is_tei(root):
+        yield from _tei(list(tei.passages(root)))
+        return
     for number, element in enumerate(root, 1):
         yield f"record {number}", [(field.tag, "".join(field.itertext())) for field in element]
+
+
+def _tei(passages: list[tei.Passage]) -> Rows:
+    """A file with no entity at all is an unlabelled one."""
+    is_labelled = any(passage.spans for passage in passages)
+    for chapter, paragraph, text, spans in passages:
+        record = entity_record(text, spans) if is_labelled else {"text": text}
+        yield f"paragraph {paragraph}", list((record | ({"chapter": chapter} if chapter else {})).items())

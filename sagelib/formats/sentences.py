@@ -1,7 +1,8 @@
 """Where the sentences of a paragraph end, for every task. docs/formats.md gives the rules."""
 
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from sagelib.formats.text import MAX_CHARACTERS, is_blank, is_visible
@@ -14,10 +15,11 @@ OPENING, CLOSING = "“‘「『﹁﹃", "”’」』﹂﹄）)】〕］"
 PAIRED = ('"', "＂", "'", "**", "*")  # the same mark opens and closes; the stars are Markdown's emphasis
 
 _END = re.compile(rf"(?:[{STOPS}…⋯]|\.{{3,}})+|(?P<dot>[.．﹒])|(?P<line>\n)")
+_TITLE = r"《[^《》\n]{0,60}》|〈[^〈〉\n]{0,60}〉"
 _UNBROKEN = re.compile(
     "|".join(
         [
-            r"《[^《》\n]{0,60}》|〈[^〈〉\n]{0,60}〉",  # a title
+            _TITLE,
             rf"(?<=[\w》{CLOSING}])[（(][^（）()\n]{{0,40}}[）)](?=[\w{STOPS}{PAUSES}])",  # an aside
             rf"(?<=\w)[{OPENING}][^。\n{OPENING}{CLOSING}]{{0,40}}[{CLOSING}](?=\w)",  # 他喊着“救命！”跑了
             r"https?://[!-~]*[\w/]|!\[|!=",
@@ -39,6 +41,17 @@ def cut(paragraph: str, whole: Iterable[tuple[int, int]] = ()) -> list[tuple[int
     for end in [*ends, len(paragraph)]:
         edges += _clause_ends(paragraph, edges[-1], end, inside)
     return [(start, paragraph[start:end]) for start, end in pairwise(edges)]
+
+
+def stops(text: str) -> list[int]:
+    """The offsets that no name can hold: each sentence's last character, and any 。！？ or line end outside a title."""
+    marks = (match.start() for match in re.finditer(f"{_TITLE}|([。｡！？\r\n])", text) if match[1])
+    return sorted({*marks, *(end - 1 for end in _ends(text))})
+
+
+def holds_any(ordered: Sequence[int], start: int, end: int) -> bool:
+    """Whether a span, its end included, holds one of these offsets."""
+    return bisect_left(ordered, start) < bisect_left(ordered, end + 1)
 
 
 def _ends(text: str) -> Iterator[int]:

@@ -1,49 +1,155 @@
-"""Sentences and their nested entities, from the TEI files of the Song Biographies of Eminent Monks."""
+"""Texts and their nested entities in TEI, read and written. docs/formats.md lists the elements."""
 
+import logging
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from sagelib.formats.text import Span
+from sagelib.errors import UserError, excerpt
+from sagelib.formats.text import Span, is_blank, without
+from sagelib.syntax.svg import NOT_XML, safe
 
+log = logging.getLogger(__name__)
+
+NAMESPACE = "http://www.tei-c.org/ns/1.0"
 TYPES = {"persName": "PER", "placeName": "LOC", "date": "TIME", "roleName": "TITLE"}
-BLOCKS = {"head", "p", "lg", "byline"}
-NOT_TEXT = {"sic", "note", "linkGrp"}  # a misprint beside its correction, and the editors' apparatus
+MORE_TYPES = {"orgName": "ORG", "title": "BOOK", "geogName": "LOC"}
+OFFICES = ("OFI", "JOB")  # a roleName with this as its type
+BLOCKS = {"head", "p", "lg", "byline", "ab"}
+NOT_TEXT = {"teiHeader", "standOff", "facsimile", "note", "linkGrp", "rdg", "del", "fw"}  # the editors' apparatus
+NOT_CHOSEN = {"sic", "orig", "abbr"}  # in a choice
+LAYOUT = r"(?<![!-~\s])\s+|(?<=\s)\s+|\s(?!\s*[!-~])"  # all whitespace but one space between two Latin words
+SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+SENTENCE = ""  # the type under which an s is gathered with the entities
 
 
-def sentences(element: Element) -> Iterator[tuple[str, list[Span]]]:
-    """Each block is cut after 。？！ and any closing quotes, but never inside an entity."""
-    if _name(element) in BLOCKS:
+class Passage(NamedTuple):
+    chapter: str
+    paragraph: object
+    text: str
+    spans: Sequence[Span]
+
+
+def is_tei(root: Element) -> bool:
+    return root.tag.startswith(f"{{{NAMESPACE}}}") or root.tag in ("TEI", "TEI.2", "teiCorpus")
+
+
+def passages(root: Element) -> Iterator[Passage]:
+    """Each block, such as a paragraph, or else each s that it is divided into."""
+    for number, (chapter, text, spans) in enumerate(_blocks(root, "", False), 1):
+        edges = [edge for start, end, kind in spans if kind == SENTENCE for edge in (start, end + 1)]
+        yield from (Passage(chapter, number, *piece) for piece in _pieces(text, spans, edges))
+
+
+def sentences(root: Element) -> Iterator[tuple[str, list[Span]]]:
+    """As the corpus song-gaoseng-zhuan is split: after 。？！ and any closing quotes."""
+    for _, text, spans in _blocks(root, "", False):
+        yield from _pieces(text, spans, [match.end() for match in re.finditer("[。？！]+[」』”’]*", text)])
+
+
+def document(title: str, parts: Iterable[Passage], origin: str) -> str:
+    """A whole TEI file. Passages of one paragraph become its sentences. `origin` says who marked the entities."""
+    body = []
+    for chapter, in_chapter in groupby(parts, lambda part: part.chapter):
+        body.append(f'<div type="chapter" n="{safe(chapter)}">' if chapter else "<div>")
+        for paragraph, own in groupby(in_chapter, lambda part: part.paragraph):
+            pieces = list(map(_marked, own))
+            inner = "".join(f"<s>{piece}</s>" for piece in pieces) if len(pieces) > 1 else pieces[0]
+            body.append(f'<p n="{safe(str(paragraph))}" xml:space="preserve">{inner}</p>')
+        body.append("</div>")
+    lines = "\n".join(body)
+    return f"""<?xml version="1.0" encoding="UTF-8"?>
+<TEI xmlns="{NAMESPACE}">
+<teiHeader><fileDesc>
+<titleStmt><title>{safe(title)}</title></titleStmt>
+<publicationStmt><p>Unpublished.</p></publicationStmt>
+<sourceDesc><p>{safe(origin)}</p></sourceDesc>
+</fileDesc></teiHeader>
+<text xml:lang="zh"><body>
+{lines}
+</body></text>
+</TEI>
+"""
+
+
+def _blocks(element: Element, chapter: str, preserve: bool) -> Iterator[tuple[str, str, list[Span]]]:
+    """Any element that holds text of its own counts as a block, so that no text is passed over."""
+    if (name := _name(element)) in NOT_TEXT:
+        return
+    preserve = element.get(SPACE, "preserve" * preserve) == "preserve"
+    own_text = "".join(filter(None, [element.text, *(child.tail for child in element)]))
+    if name in BLOCKS or not is_blank(own_text) or _type(element) is not None or any(map(_type, element)):
         text, spans = _text_and_spans(element, 0)
-        ends = [match.end() for match in re.finditer("[。？！]+[」』”’]*", text)]
-        cuts = {0, len(text), *(cut for cut in ends if not any(start < cut <= end for start, end, _ in spans))}
-        for left, right in pairwise(sorted(cuts)):
-            inside = sorted((start - left, end - left, kind) for start, end, kind in spans if left <= start < right)
-            yield text[left:right], inside
-    elif _name(element) not in NOT_TEXT:
+        layout = [] if preserve else [at for match in re.finditer(LAYOUT, text) for at in range(*match.span())]
+        text, kept = without(text, spans, layout)
+        yield chapter, text if preserve else re.sub(r"\s", " ", text), kept
+    else:
         for child in element:
-            yield from sentences(child)
+            yield from _blocks(
+                child, element.get("n", chapter) if element.get("type") == "chapter" else chapter, preserve
+            )
 
 
 def _text_and_spans(element: Element, start: int) -> tuple[str, set[Span]]:
-    name, text, spans = _name(element), _solid(element.text), set()
-    if name in NOT_TEXT:
-        return "", set()
+    name, text, spans = _name(element), element.text or "", set()
     for child in element:
-        inner_text, inner_spans = _text_and_spans(child, start + len(text))
-        text += inner_text + _solid(child.tail)
-        spans |= inner_spans
+        if _name(child) not in NOT_TEXT and not (name == "choice" and _name(child) in NOT_CHOSEN):
+            inner_text, inner_spans = _text_and_spans(child, start + len(text))
+            text += inner_text
+            spans |= inner_spans
+        text += child.tail or ""
     if name == "g" and not text:  # a character that Unicode lacks
         text = "〓"
-    if name in TYPES and text:
-        spans.add((start, start + len(text) - 1, TYPES[name]))
+    if (kind := _type(element)) is not None and text:
+        spans.add((start, start + len(text) - 1, kind))
     return text, spans
 
 
-def _solid(text: str | None) -> str:
-    return "".join((text or "").split())
+def _pieces(text: str, spans: list[Span], edges: list[int]) -> Iterator[tuple[str, list[Span]]]:
+    """A block is never cut inside an entity."""
+    entities = [span for span in spans if span[2] != SENTENCE]
+    inside = {at for start, end, _ in entities for at in range(start + 1, end + 1)}
+    for left, right in pairwise(sorted({0, len(text), *edges} - inside)):
+        if not is_blank(text[left:right]):
+            yield text[left:right], sorted((i - left, j - left, kind) for i, j, kind in entities if left <= i < right)
+
+
+def _type(element: Element) -> str | None:
+    name, kind = _name(element), element.get("type", "")
+    if name in ("name", "rs"):
+        return kind or None
+    if name == "roleName" and kind in OFFICES:
+        return kind
+    return {**TYPES, **MORE_TYPES, "s": SENTENCE}.get(name)
 
 
 def _name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
+
+
+def _marked(passage: Passage) -> str:
+    """Of two spans that cross, the one that starts first is kept."""
+    _, paragraph, text, spans = passage
+    if re.search(NOT_XML, text):
+        raise UserError(f"paragraph {paragraph}: {excerpt(text)} holds a control code, which XML cannot; remove it")
+    before, after, still_open = [""] * len(text), [""] * len(text), list[Span]()
+    for start, end, kind in sorted(spans, key=lambda span: (span[0], -span[1], span[2])):
+        still_open = [span for span in still_open if span[1] >= start]
+        if still_open and (other := still_open[-1])[1] < end:
+            log.warning(
+                "Paragraph %s: %s (%s) crosses %s (%s). TEI cannot nest them, so it is left unmarked. brat keeps both.",
+                *(paragraph, text[start : end + 1], kind, text[other[0] : other[1] + 1], other[2]),
+            )
+            continue
+        still_open.append((start, end, kind))
+        opening = _tag(kind)
+        before[start] += f"<{opening}>"
+        after[end] = f"</{opening.split()[0]}>{after[end]}"
+    return "".join(map("".join, zip(before, map(safe, text), after, strict=True))).replace("\r", "&#13;")
+
+
+def _tag(kind: str) -> str:
+    plain = next((name for name, own in (TYPES | MORE_TYPES).items() if own == kind), None)
+    return plain or f'{"roleName" if kind in OFFICES else "name"} type="{safe(kind)}"'

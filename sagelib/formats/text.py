@@ -1,6 +1,8 @@
 """What counts as a sentence, for the parsers and the models alike."""
 
 import unicodedata
+from collections.abc import Iterable
+from itertools import accumulate
 
 from sagelib.errors import UserError, excerpt
 
@@ -17,6 +19,14 @@ def is_visible(character: str) -> bool:
 
 def is_blank(text: str) -> bool:
     return not any(map(is_visible, text))
+
+
+def without(text: str, spans: Iterable[Span], offsets: Iterable[int]) -> tuple[str, list[Span]]:
+    """The text less the characters at these offsets, and what is left of each span."""
+    gone = set(offsets)
+    kept = ["" if at in gone else character for at, character in enumerate(text)]
+    new = list(accumulate(map(len, kept), initial=0))
+    return "".join(kept), sorted({(new[i], new[j + 1] - 1, kind) for i, j, kind in spans if new[j + 1] > new[i]})
 
 
 def check_length(text: str, limit: int) -> None:

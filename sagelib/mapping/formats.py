@@ -1,6 +1,5 @@
 """Files of metaphors with their spans. docs/formats.md describes them."""
 
-import re
 from typing import Any
 
 import pandas as pd
@@ -9,7 +8,7 @@ from sagelib.corpora.splits import checked_split
 from sagelib.errors import UserError, excerpt, located
 from sagelib.formats.layout import one_of
 from sagelib.formats.mentions import MentionTable
-from sagelib.formats.offsets import checked_span, ends_are_exclusive, objects, whole_number
+from sagelib.formats.offsets import checked_span, ends_are_exclusive, objects, starts_of, whole_number
 from sagelib.formats.records import Record, Records, SourceFile
 from sagelib.formats.text import MAX_PARAGRAPH, check_text
 from sagelib.mapping.metaphors import KINDS, Metaphor, Span, in_order
@@ -117,8 +116,7 @@ def _span(text: str, fields: dict[str, Any], role: str, exclusive: bool) -> Span
 
 def _find(text: str, words: str, given: int | None, role: str) -> Span:
     """`given` is its start, which is needed only where the words come more than once."""
-    if not (starts := [match.start() for match in re.finditer(f"(?={re.escape(words)})", text)]):
-        raise UserError(f"the {role} {excerpt(words)} is not in {excerpt(text)}")
+    starts = starts_of(text, words, role)
     start = starts[0] if len(starts) == 1 else given
     if start is None or start not in starts:
         raise UserError(

@@ -9,6 +9,8 @@ from sagelib.settings import Settings, choose_preset, setting
 
 @dataclass(frozen=True)
 class MappingSettings(Settings):
+    SHAPE = (*Settings.SHAPE, "size", "lstm")
+
     size: int = setting(64, "of q and k; an even number", 2)
     lstm: int = setting(192, "width, each way, of the BiLSTM between the encoder and the pointer", 1)
     dropout: float = setting(0.2, "in the layers on top of the encoder", 0, 1)

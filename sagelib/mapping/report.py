@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from sagelib.corpora.sources import PLACE
+from sagelib.corpora.sources import PLACE, has_positions, positions
 from sagelib.errors import UserError
 from sagelib.export import beside
 from sagelib.formats import page
@@ -21,7 +21,7 @@ from sagelib.syntax.tree import Tree, head_word, path_between
 log = logging.getLogger(__name__)
 
 KEY = page.key(
-    {"mark": "source 喻体", "u": "target 本体"},
+    [page.sample("mark", "source 喻体"), page.sample("u", "target 本体")],
     "The source S1 describes the target T1. A source stands alone where no target was found.",
 )
 
@@ -46,7 +46,7 @@ def mentions(rows: pd.DataFrame, parser: str = "auto", column: str = "predicted"
         parser: for the dependency paths. A tree that a row has already wins over the parser's.
         column: `predicted`, or `metaphors` for the labels.
     """
-    found, places = listed(rows, column), _places(rows)
+    found, places = listed(rows, column), positions(rows)
     trees = _trees(rows, [mention for mention in found if mention.metaphor.target], parser)
     table: list[Sequence[Any]] = []
     for row, text, metaphor in found:
@@ -55,7 +55,9 @@ def mentions(rows: pd.DataFrame, parser: str = "auto", column: str = "predicted"
         words = (text, source.text, target and target.text, kind, score and round(score, 2), marker_of(text, metaphor))
         table.append((*places[row], *words, path, source.start_idx, target and target.start_idx))
     names = [*PLACE, "sentence", "source", "target", "kind", "score", "marker", "path", "source_start", "target_start"]
-    others = rows.drop(columns=["text", "tree", "metaphors", "predicted", *PLACE * _has_places(rows)], errors="ignore")
+    others = rows.drop(
+        columns=["text", "tree", "metaphors", "predicted", *PLACE * has_positions(rows)], errors="ignore"
+    )
     others = others.iloc[[mention.row for mention in found]].reset_index(drop=True)
     return beside(pd.DataFrame(table, columns=names, dtype=object), others)
 
@@ -80,7 +82,7 @@ def marked(rows: pd.DataFrame, column: str = "predicted", clickable: bool = Fals
     marks, paragraphs = defaultdict[int, list[page.Mark]](list), defaultdict(list)
     for number, (row, _, metaphor) in enumerate(listed(rows, column), 1):
         marks[row] += _marks(metaphor, number, str(number - 1) if clickable else "")
-    for row, ((paragraph, _), text) in enumerate(zip(_places(rows), rows["text"], strict=True)):
+    for row, ((paragraph, _), text) in enumerate(zip(positions(rows), rows["text"], strict=True)):
         paragraphs[paragraph].append((text, marks[row]))
     return page.marked(paragraphs, glosses)
 
@@ -95,7 +97,7 @@ def counts(rows: pd.DataFrame) -> str:
 
 def to_html(rows: pd.DataFrame, title: str, threshold: float) -> str:
     """One page with the key, the counts, the marked text and a list, for rows that `predict` gave at this threshold."""
-    places = _places(rows)
+    places = positions(rows)
     lines = [
         [
             page.link(f"S{number}", number),
@@ -119,17 +121,6 @@ def _marks(metaphor: Metaphor, number: int, click: str) -> Iterator[page.Mark]:
     yield page.Mark(source.start_idx, source.end_idx, "mark", here, there if target else here, note, click)
     if target:
         yield page.Mark(target.start_idx, target.end_idx, "u", there, here, note, click)
-
-
-def _has_places(rows: pd.DataFrame) -> bool:
-    return all(name in rows for name in PLACE)
-
-
-def _places(rows: pd.DataFrame) -> list[tuple[Any, Any]]:
-    """Each row's paragraph and offset. A text that was not cut is a paragraph of its own."""
-    if _has_places(rows):
-        return list(zip(*(rows[name] for name in PLACE), strict=True))
-    return [(number, 0) for number in range(1, len(rows) + 1)]
 
 
 def _trees(rows: pd.DataFrame, found: list[Mention], parser: str) -> dict[int, Tree]:

@@ -13,7 +13,6 @@ from torch import Tensor
 from sagelib import hub
 from sagelib.corpora import labelled, select, training_rows
 from sagelib.corpora.overlap import without_near_copies
-from sagelib.encoder import Encoder
 from sagelib.errors import UserError, excerpt
 from sagelib.hardware import TRAINING_ADVICE, Hardware, memory_advice
 from sagelib.mapping import prose
@@ -34,18 +33,21 @@ log = logging.getLogger(__name__)
 LONGEST_FROM_CSR = 90  # characters; a batch's score maps grow with the square of its longest sentence
 
 
-def train(corpus: pd.DataFrame, settings: MappingSettings, hardware: Hardware | None = None) -> Finder:
+def train(
+    corpus: pd.DataFrame, settings: MappingSettings, hardware: Hardware | None = None, start: Finder | None = None
+) -> Finder:
     """Train a model that finds sources and targets.
 
     Args:
         corpus: has `text` and `metaphors`, and perhaps `split`. Test rows are not learned from.
         settings: a preset, such as `preset("quick", seed=1)`.
         hardware: the device and the precision; by default, the fastest here.
+        start: a trained model to go on from, which stays as it is. `settings` must keep its shape.
 
     Returns:
         The model from the epoch with the best pair F1 on dev. After Ctrl-C, the best so far.
     """
-    return prepare(corpus, settings, hardware).train()
+    return prepare(corpus, settings, hardware, start).train()
 
 
 def load_or_train(
@@ -53,17 +55,20 @@ def load_or_train(
     settings: MappingSettings,
     hardware: Hardware | None = None,
     runs: str | os.PathLike[str] = "runs",
+    start: Finder | None = None,
 ) -> Finder:
     """As `train`, but the model is saved in the folder `runs`, and is loaded from there the next time.
 
     It trains again if the texts, metaphors, settings, encoder or the model's code have changed. After Ctrl-C it
     saves the best model so far and raises `KeyboardInterrupt`; the next call resumes from the last whole epoch.
     """
-    return run_cache.load_or_train(partial(prepare, corpus, settings, hardware), runs)
+    return run_cache.load_or_train(partial(prepare, corpus, settings, hardware, start), runs)
 
 
 @memory_advice(TRAINING_ADVICE)
-def prepare(corpus: pd.DataFrame, settings: MappingSettings, hardware: Hardware | None) -> run_cache.Run:
+def prepare(
+    corpus: pd.DataFrame, settings: MappingSettings, hardware: Hardware | None, start: Finder | None = None
+) -> run_cache.Run:
     """Check the corpus, and build an untrained model for it."""
     rows = training_rows(labelled(corpus, "metaphors"))[["text", "metaphors", "split"]]
     if not any(rows["metaphors"][rows["split"] == "train"]):
@@ -80,9 +85,11 @@ def prepare(corpus: pd.DataFrame, settings: MappingSettings, hardware: Hardware 
     if settings.csr_sentences:
         rows = pd.concat([rows, _from_csr(settings.csr_sentences, scored)], ignore_index=True)
     hardware = hardware or Hardware.choose()
-    encoder = Encoder(settings.encoder, settings.encoder_layers)
+    encoder = Finder.encoder_for(settings, start)
     torch.manual_seed(settings.seed)
     model = Finder(replace(settings, encoder=hub.portable(settings.encoder)), encoder, hardware)
+    if start:
+        model.take_weights(start)
     if settings.frozen_layers:
         encoder.freeze_lowest(settings.frozen_layers)
     return run_cache.Run(

@@ -90,10 +90,10 @@ class Detector(TaskModel):
         if not self.settings.syntax:
             return [Example(tokens, None) for tokens in ids]
         if "tree" not in corpus or corpus["tree"].isna().any():
-            self._check_scheme(Parser.named(self.settings.parser).scheme)
+            self.check_scheme(Parser.named(self.settings.parser).scheme)
         trees = list(with_trees(corpus, self.settings.parser)["tree"])
         for scheme in {tree.scheme for tree in trees}:
-            self._check_scheme(scheme)
+            self.check_scheme(scheme)
         self._warn_of_unknown_relations(trees)
         graphs = (control(to_graph(tree), self.settings.trees) for tree in trees)
         return list(map(Example, ids, graphs, repeat(None), self._node_tokens(trees)))
@@ -204,7 +204,7 @@ class Detector(TaskModel):
             check_text(text)
         return self.encoder.tokenize(list(corpus["text"]))
 
-    def _check_scheme(self, scheme: str | None) -> None:
+    def check_scheme(self, scheme: str | None) -> None:
         if scheme and self.scheme and scheme != self.scheme:
             raise UserError(
                 f"this model knows the relations of the {self.scheme} scheme, and cannot read {scheme} trees; "

@@ -8,7 +8,6 @@ import pandas as pd
 import torch
 
 from sagelib.corpora import select
-from sagelib.encoder import Encoder
 from sagelib.errors import UserError
 from sagelib.metaphor import LABELS
 from sagelib.metaphor.detector import PARTNER, Detector
@@ -28,36 +27,51 @@ def with_extra_rows(rows: pd.DataFrame, corpus: pd.DataFrame, settings: SaGESett
     return pd.concat([csr_sample(settings.csr_sentences, held_out), rows], ignore_index=True)
 
 
-def learn_with_extras(learn: Learn, detector: Detector, rows: pd.DataFrame, checkpoint: Checkpoint | None) -> None:
+def take_weights(detector: Detector, start: Detector) -> None:
+    """As they were before the prior was discounted, so that it is not discounted twice."""
+    detector.take_weights(start)
+    if start.settings.prior_power:
+        _discount_prior(detector, start.trained_on, -start.settings.prior_power)
+
+
+def learn_with_extras(
+    learn: Learn, detector: Detector, rows: pd.DataFrame, start: Detector | None, checkpoint: Checkpoint | None
+) -> None:
     if detector.settings.prior_power and getattr(getattr(detector.sage, "classify", None), "bias", None) is None:
         raise UserError("prior_power moves the bias of the last layer, `classify`, and this model has none")
-    partner = _partner(learn, detector, rows, checkpoint) if detector.settings.partner else None
+    partner = (
+        _partner(learn, detector, rows, start and start.partner, checkpoint) if detector.settings.partner else None
+    )
     learn(detector, rows, checkpoint)
     if detector.settings.prior_power:
-        _discount_prior(detector)
+        _discount_prior(detector, detector.trained_on, detector.settings.prior_power)
     detector.partner = partner
 
 
-def _partner(learn: Learn, detector: Detector, rows: pd.DataFrame, checkpoint: Checkpoint | None) -> Detector:
+def _partner(
+    learn: Learn, detector: Detector, rows: pd.DataFrame, start: Detector | None, checkpoint: Checkpoint | None
+) -> Detector:
     """Its random numbers are kept apart, so that each of the two is the model that it would have been alone."""
     settings = on_frozen_encoder(detector.settings)
     log.info("First its partner, on the frozen encoder.")
     with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
-        encoder = Encoder(settings.encoder, settings.encoder_layers)
+        encoder = Detector.encoder_for(settings, start)
         torch.manual_seed(settings.seed)
         partner = Detector(
             settings, encoder, detector.vocabulary, detector.scheme, detector.hardware, type(detector.sage)
         )
-        learn_with_extras(learn, partner, rows, checkpoint and checkpoint.beside(PARTNER))
+        if start:
+            take_weights(partner, start)
+        learn_with_extras(learn, partner, rows, start, checkpoint and checkpoint.beside(PARTNER))
     if not partner.finished:
         raise KeyboardInterrupt
     return partner
 
 
 @torch.no_grad()
-def _discount_prior(detector: Detector) -> None:
+def _discount_prior(detector: Detector, counts: dict[str, int], power: float) -> None:
     """To divide a probability is to subtract from a logit, so this moves the bias of (8), for each class seen."""
-    total = sum(detector.trained_on.values())
+    total = sum(counts.values())
     for number, label in enumerate(LABELS):
-        if count := detector.trained_on[label]:
-            detector.sage.classify.bias[number] -= detector.settings.prior_power * math.log(count / total)
+        if count := counts.get(label):
+            detector.sage.classify.bias[number] -= power * math.log(count / total)

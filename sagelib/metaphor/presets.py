@@ -12,6 +12,8 @@ from sagelib.syntax.controls import CONTROLS
 class SaGESettings(Settings):
     """The defaults are the paper's settings, on the encoder and the parser that every machine can get."""
 
+    SHAPE = (*Settings.SHAPE, "transformer", "syntax", "gcn_layers", "size", "feed_forward", "partner")
+
     transformer: bool = setting(True, "equation (2), the Transformer layer on top of the encoder")
     syntax: bool = setting(True, "equations (5)-(7), the GCN over the parse")
     parser: str = setting("spacy", "auto, spacy, ltp, spacy:FOLDER or ltp:MODEL")

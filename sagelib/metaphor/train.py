@@ -12,13 +12,12 @@ from torch import Tensor
 
 from sagelib import hub
 from sagelib.corpora import labelled, train_and_dev, training_rows
-from sagelib.encoder import Encoder
 from sagelib.errors import UserError
 from sagelib.hardware import TRAINING_ADVICE, Hardware, memory_advice
 from sagelib.metaphor import LABELS
 from sagelib.metaphor.corpus import with_trees
 from sagelib.metaphor.detector import Detector, Example
-from sagelib.metaphor.extras import learn_with_extras, with_extra_rows
+from sagelib.metaphor.extras import learn_with_extras, take_weights, with_extra_rows
 from sagelib.metaphor.loss import label_loss
 from sagelib.metaphor.model import SaGE
 from sagelib.metaphor.presets import SaGESettings
@@ -36,6 +35,7 @@ def train(
     settings: SaGESettings,
     hardware: Hardware | None = None,
     architecture: type[SaGE] | None = None,
+    start: Detector | None = None,
 ) -> Detector:
     """Train a metaphor detector.
 
@@ -44,11 +44,12 @@ def train(
         settings: a preset, such as `preset("quick", seed=1)`.
         hardware: the device and the precision; by default, the fastest here.
         architecture: your own subclass of `SaGE`, to train in its place.
+        start: a trained model to go on from, which stays as it is. `settings` must keep its shape.
 
     Returns:
         The model from the epoch with the best macro-F1 on dev. After Ctrl-C, the best so far.
     """
-    return prepare(corpus, settings, hardware, architecture).train()
+    return prepare(corpus, settings, hardware, architecture, start).train()
 
 
 def load_or_train(
@@ -57,13 +58,14 @@ def load_or_train(
     hardware: Hardware | None = None,
     runs: str | os.PathLike[str] = "runs",
     architecture: type[SaGE] | None = None,
+    start: Detector | None = None,
 ) -> Detector:
     """As `train`, but the model is saved in the folder `runs`, and is loaded from there the next time.
 
     It trains again if the texts, labels, trees, settings, encoder or the model's code have changed. After Ctrl-C it
     saves the best model so far and raises `KeyboardInterrupt`; the next call resumes from the last whole epoch.
     """
-    return run_cache.load_or_train(partial(prepare, corpus, settings, hardware, architecture), runs)
+    return run_cache.load_or_train(partial(prepare, corpus, settings, hardware, architecture, start), runs)
 
 
 def learn(detector: Detector, rows: pd.DataFrame, checkpoint: Checkpoint | None) -> None:
@@ -89,7 +91,11 @@ def learn(detector: Detector, rows: pd.DataFrame, checkpoint: Checkpoint | None)
 
 @memory_advice(TRAINING_ADVICE)
 def prepare(
-    corpus: pd.DataFrame, settings: SaGESettings, hardware: Hardware | None, architecture: type[SaGE] | None = None
+    corpus: pd.DataFrame,
+    settings: SaGESettings,
+    hardware: Hardware | None,
+    architecture: type[SaGE] | None = None,
+    start: Detector | None = None,
 ) -> run_cache.Run:
     """Check the corpus, parse it, and build an untrained detector for it."""
     corpus = labelled(corpus)
@@ -102,7 +108,7 @@ def prepare(
 
     hardware = hardware or Hardware.choose()
     parser = Parser.named(settings.parser)
-    encoder = Encoder(settings.encoder, settings.encoder_layers)
+    encoder = Detector.encoder_for(settings, start)
     vocabulary, scheme, trees = Vocabulary([], []), None, None
     if settings.syntax:
         rows = with_trees(rows, str(parser))
@@ -111,16 +117,27 @@ def prepare(
         if scheme in BACKENDS and scheme != parser.scheme:
             parser = Parser.named(scheme)
             log.warning("The trees given follow the %s scheme, so this model will parse with %s.", scheme, parser)
+    if start:
+        start.check_scheme(scheme)
+        vocabulary, scheme = _joined(start.vocabulary, vocabulary), start.scheme or scheme
+        architecture = architecture or type(start.sage)
     settings = replace(settings, encoder=hub.portable(settings.encoder), parser=str(parser))
     torch.manual_seed(settings.seed)
     detector = Detector(settings, encoder, vocabulary, scheme, hardware, architecture)
+    if start:
+        take_weights(detector, start)
     return run_cache.Run(
         detector,
         data=[rows[["text", "label", "split"]].to_numpy().tolist(), trees],
         loss=label_loss,
-        learn=partial(learn_with_extras, learn, detector, rows),
+        learn=partial(learn_with_extras, learn, detector, rows, start),
         load=partial(Detector.load, hardware=hardware, architecture=architecture),
     )
+
+
+def _joined(old: Vocabulary, new: Vocabulary) -> Vocabulary:
+    """The old ids stay as they were."""
+    return Vocabulary(old.words | new.words, old.relations | new.relations)
 
 
 def _scheme_of(rows: pd.DataFrame, parser: Parser) -> str | None:

@@ -11,16 +11,29 @@ from sagelib.corpora.sources import Reader
 from sagelib.formats.layout import Layout
 from sagelib.formats.records import Record
 from sagelib.formats.sentences import cut
-from sagelib.ner.entities import Entity, within
+from sagelib.ner.entities import Entity, moved, within
 from sagelib.ner.formats import MAX_CHARACTERS, records_of, to_corpus
 
 
+def in_sentences(text: str, entities: list[Entity]) -> Iterator[tuple[int, str, list[Entity]]]:
+    """Each sentence's offset, its text, and its entities. None is cut in two."""
+    for offset, sentence in cut(text, (entity[:2] for entity in entities)):
+        yield offset, sentence, moved(within(entities, offset, offset + len(sentence)), -offset)
+
+
+def chapters(rows: pd.DataFrame, otherwise: str = "") -> list[str]:
+    """Each row's chapter, where it names one."""
+    if "chapter" not in rows:
+        return [otherwise] * len(rows)
+    return [
+        str(name) if is_named else otherwise
+        for name, is_named in zip(rows["chapter"], rows["chapter"].notna(), strict=True)
+    ]
+
+
 def _divide(row: Record) -> Iterator[tuple[int, Record]]:
-    entities = row["entities"]
-    for offset, text in cut(row["text"], (entity[:2] for entity in entities or [])):
-        here = within(entities or [], offset, offset + len(text))
-        moved = [Entity.at(text, start - offset, end - offset, kind) for start, end, kind, _ in here]
-        yield offset, row | {"text": text, "entities": None if entities is None else moved}
+    for offset, text, entities in in_sentences(row["text"], row["entities"] or []):
+        yield offset, row | {"text": text, "entities": None if row["entities"] is None else entities}
 
 
 READER = Reader("ner", records_of, to_corpus, _divide, MAX_CHARACTERS)
@@ -30,7 +43,7 @@ def read(source: str | os.PathLike[str], **layout: Any) -> pd.DataFrame:
     """Read texts and their entities.
 
     Args:
-        source: a file, a corpus by name (`sample`, `song-gaoseng-zhuan`, `c-clue`), or one split (`c-clue:dev`).
+        source: a file, a corpus by name (`sample`, `chisiec`), one split (`c-clue:dev`) or chapter (`shiji:5.21`).
         layout: `text_column` and `sheet` say where to look in a file whose headers do not settle it.
             `sentences=True` cuts paragraphs and cells into sentences, and `wrapped=True` joins hard-wrapped lines.
 

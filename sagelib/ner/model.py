@@ -21,12 +21,13 @@ class SpanScorer(nn.Module):
 
     def __init__(self, width: int, types: int, settings: PointerSettings) -> None:
         super().__init__()
-        self.dropout = nn.Dropout(settings.dropout)
+        self.input_dropout, self.dropout = nn.Dropout(settings.input_dropout), nn.Dropout(settings.dropout)
         self.context = BiLSTM(width, settings.lstm) if settings.lstm else None
         self.pointer = GlobalPointer(2 * settings.lstm or width, types, settings.size, settings.rope)
 
     def forward(self, h: Tensor, characters: Sentences) -> Tensor:
         """From the encoder's vectors h, [characters, width], to scores, [sentences, types, longest, longest]."""
+        h = self.input_dropout(h)
         if self.context:
             h = self.context(h, characters)
         return self.pointer(self.dropout(h), characters)

@@ -1,7 +1,8 @@
 """A trained GlobalPointer with all that it needs to read raw text."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,11 +13,15 @@ from torch import Tensor
 from sagelib.encoder import Encoder
 from sagelib.encoder.states import in_batches
 from sagelib.errors import UserError
+from sagelib.formats.sentences import cut, holds_any, stops
 from sagelib.formats.text import check_text
 from sagelib.hardware import Hardware, memory_advice
+from sagelib.ner.corpus import chapters
+from sagelib.ner.decoding import Scored, decode
 from sagelib.ner.entities import Entity
 from sagelib.ner.formats import MAX_CHARACTERS
 from sagelib.ner.model import SpanScorer
+from sagelib.ner.names import Found, check_names, with_names
 from sagelib.ner.presets import PointerSettings
 from sagelib.pointer.characters import CharacterTokenizer
 from sagelib.pointer.windows import Window, windows
@@ -54,29 +59,55 @@ class Recogniser(TaskModel):
 
     def examples(self, texts: Iterable[str]) -> Iterator[Example]:
         for row, text in enumerate(texts):
-            for window in windows(len(text), self.settings.window):
-                yield Example(row, window, self.tokenize(text[window.start : window.end]))
+            for offset, part in self._parts(text):
+                for window in windows(len(part), self.settings.window):
+                    yield Example(row, window.moved(offset), self.tokenize(part[window.start : window.end]))
 
     @torch.no_grad()
-    def find(self, texts: Sequence[str], examples: Iterable[Example], threshold: float = 0.0) -> list[list[Entity]]:
+    def spans(self, texts: Sequence[str], examples: Iterable[Example], threshold: float) -> list[Scored]:
         """Each text's spans that score above the threshold. Only one batch of scores is in memory at a time."""
         self.eval()
-        found: list[list[Entity]] = [[] for _ in texts]
+        found: list[Scored] = [{} for _ in texts]
+        barriers = [[offset + at for offset, part in self._parts(text) for at in stops(part)] for text in texts]
         with self.hardware.autocast(), progress("Predicting", sum(map(len, texts)), "character") as bar:
             for batch in in_batches(examples):
-                for number, kind, i, j in (self(batch) > threshold).nonzero().tolist():
+                above = (scores := self(batch)) > threshold
+                for (number, kind, i, j), score in zip(above.nonzero().tolist(), scores[above].tolist(), strict=True):
                     row, window = batch[number][:2]
-                    if window.answers_for(start := window.start + i, end := window.start + j):
-                        found[row].append(Entity.at(texts[row], start, end, self.types[kind]))
+                    start, end = window.start + i, window.start + j
+                    if window.answers_for(start, end) and not holds_any(barriers[row], start, end):
+                        found[row][Entity.at(texts[row], start, end, self.types[kind])] = score
                 bar.update(sum(int(example.window.right) - int(example.window.left) for example in batch))
-        return [sorted(entities) for entities in found]
+        return found
 
-    def predict(self, texts: pd.DataFrame | Sequence[str] | str, threshold: float = 0.0) -> pd.DataFrame:
-        """Find entities.
+    def find(
+        self, texts: Sequence[str], examples: Iterable[Example], chapter_of: Sequence[str], threshold: float = 0.0
+    ) -> list[Scored]:
+        """Each text's entities. The threshold comes last, so that a higher one only ever takes some away."""
+        found, rows_of = self.spans(texts, examples, min(threshold, 0)), defaultdict(list)
+        for row, chapter in enumerate(chapter_of):
+            rows_of[chapter].append(row)
+        for rows in rows_of.values():
+            chosen = decode([texts[n] for n in rows], [found[n] for n in rows], self.settings.flat, self.settings.carry)
+            for row, scores in zip(rows, chosen, strict=True):
+                found[row] = {entity: score for entity, score in scores.items() if score > threshold}
+        return found
+
+    def predict(
+        self,
+        texts: pd.DataFrame | Sequence[str] | str,
+        threshold: float = 0.0,
+        scores: bool = False,
+        names: Mapping[str, str] | None = None,
+    ) -> pd.DataFrame:
+        """Find entities. None holds the end of a sentence.
 
         Args:
-            texts: a corpus, or one or more texts.
+            texts: a corpus, or one or more texts. A model that carries names takes them for one chapter, unless
+                they have a column `chapter`.
             threshold: a span is an entity if its score is above this.
+            scores: whether to add a column `scores`, with a list of the entities' scores.
+            names: known names, each with its type, to mark wherever they stand.
 
         Returns:
             Their rows, with a sorted list of `Entity` added as `predicted`.
@@ -86,15 +117,22 @@ class Recogniser(TaskModel):
         strings = list(texts["text"])
         for text in strings:
             check_text(text, MAX_CHARACTERS)
+        check_names(names or {}, self.types)
         with memory_advice("Close other notebooks, or predict with device cpu."):
-            return texts.assign(predicted=self.find(strings, self.examples(strings), threshold))
+            found: Sequence[Found] = self.find(strings, self.examples(strings), chapters(texts), threshold)
+        if names:
+            found = with_names(strings, found, names, self.settings.flat)
+        rows = texts.assign(predicted=[sorted(own) for own in found])
+        if scores or {"predicted", "scores"} <= set(texts):  # an earlier prediction's would no longer fit
+            rows["scores"] = [[own[entity] for entity in sorted(own)] for own in found]
+        return rows
 
     @torch.no_grad()
     def scores(self, text: str) -> Tensor:
         """Equation (1) for a text that fits one window: [types, length, length], with -inf below the diagonal."""
         check_text(text, self.settings.window)
         with self.hardware.autocast():
-            return self.eval()(list(self.examples([text])))[0].cpu()
+            return self.eval()([Example(0, next(windows(len(text), len(text))), self.tokenize(text))])[0].cpu()
 
     def unknown_share(self, texts: Iterable[str]) -> float:
         return self.tokenize.unknown_share(texts)
@@ -115,6 +153,12 @@ class Recogniser(TaskModel):
             settings, types = PointerSettings(**card["settings"]), list(card["types"])
         settings, loaded = saving.load_encoder(folder, card, settings, encoder)
         return cls(settings, loaded, types, hardware or Hardware.choose())._restore(folder, card)
+
+    def _parts(self, text: str) -> list[tuple[int, str]]:
+        """What it reads apart, by offset. A sentence is cut as it would be alone, so its paragraph changes nothing."""
+        if not self.settings.by_sentence or len(sentences := cut(text)) == 1:
+            return [(0, text)]
+        return [(offset + at, part) for offset, sentence in sentences for at, part in self._parts(sentence)]
 
     def _card(self) -> dict[str, Any]:
         return {"types": self.types}

@@ -14,6 +14,9 @@ class Window(NamedTuple):
         """Of the windows that hold a span (its end included), the one in which it is most central decides."""
         return self.left <= (start + end + 1) / 2 < self.right
 
+    def moved(self, by: int) -> "Window":
+        return Window(self.start + by, self.end + by, self.left + by, self.right + by)
+
 
 def windows(length: int, size: int) -> Iterator[Window]:
     """Each starts half a window after the last, so a span of up to size / 2 lies whole in the one that answers."""

@@ -40,8 +40,8 @@ class Run:
     @cached_property
     def key(self) -> str:
         """The stock code adds nothing to it."""
-        model = self.model
-        return digest(model.settings.recorded(), model.encoder.fingerprint, *self.data, *filter(None, [self.code]))
+        model, extras = self.model, filter(None, [self.code, self.model.origin])
+        return digest(model.settings.recorded(), model.encoder.fingerprint, *self.data, *extras)
 
     def train(self, checkpoint: Checkpoint | None = None) -> Any:
         keep_freed_memory()

@@ -12,6 +12,7 @@ from sagelib.syntax.relations import meanings
 WORD_SIZE, LABEL_SIZE, MARGIN = 19, 12, 12  # pixels
 FONTS = "'Noto Sans CJK SC','PingFang SC','Microsoft YaHei',sans-serif"
 INK, LINE, FAINT = "#1c2430", "#35608f", "#5f6b7a"
+NOT_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 
 
 @dataclass(frozen=True)
@@ -90,4 +91,4 @@ def text_width(words: str, size: int = LABEL_SIZE) -> float:
 
 def safe(words: str) -> str:
     """Markup becomes text, and a code that XML forbids shows as the replacement character."""
-    return escape(re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "\ufffd", words))
+    return escape(re.sub(NOT_XML, "\ufffd", words))

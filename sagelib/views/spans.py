@@ -4,18 +4,19 @@ from collections.abc import Sequence
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import seaborn as sns
 from IPython.display import SVG, display
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, LinearSegmentedColormap, to_hex
 
+from sagelib.formats.page import STYLE
+from sagelib.ner import report
 from sagelib.ner.entities import Entity
 from sagelib.syntax import svg
 from sagelib.syntax.svg import FAINT, INK, MARGIN, WORD_SIZE
 from sagelib.views import markup
 
-TYPE_COLOURS = {"PER": "#f6c9a8", "LOC": "#bfe3d0", "JOB": "#d8cdf0", "TITLE": "#d8cdf0", "TIME": "#bcdcf5"}
-OTHER_TYPE = "#ebe3b5"
 SCALE, FULL_COLOUR = LinearSegmentedColormap.from_list("scores", ["#a9bad3", "#ffffff", "#c2410c"]), 16
 STEP, BAR, LABELS, LINE_LENGTH, CELL = 34, 19, 66, 24, 17  # pixels, but for the characters on a line
 
@@ -46,6 +47,11 @@ def show_spans(
     if gloss:
         display(markup.static(markup.caption(text, gloss)))
     display(SVG(span_diagram(text, gold, predicted)))
+
+
+def show_marked(rows: pd.DataFrame, column: str = "predicted") -> None:
+    """Running text with its entities marked."""
+    display(markup.static(f"<style>{STYLE}</style>{report.marked(rows, column)}"))
 
 
 def score_map(text: str, kind: str, scores: np.ndarray, threshold: float) -> str:
@@ -101,8 +107,6 @@ def _bar(entity: Entity, line: range, y: float, others: Sequence[Entity] | None)
     x, width = LABELS + STEP * (start + end) / 2, STEP * (end - start) - 2
     label = entity.type + ("✗" if others is not None and entity not in others else "")
     size = max(6, min(11, int(11 * width / svg.text_width(label, 11))))
-    bar = svg.box(x, y, width, BAR - 2, TYPE_COLOURS.get(entity.type, OTHER_TYPE)) + svg.text(
-        label, x, y + 13, size, INK
-    )
+    bar = svg.box(x, y, width, BAR - 2, report.colour(entity.type)) + svg.text(label, x, y + 13, size, INK)
     title = svg.safe(f"{entity.entity}: {entity.type}")
     return f'<g data-span="{entity.start_idx} {entity.end_idx}"><title>{title}</title>{bar}</g>'

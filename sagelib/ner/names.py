@@ -1,0 +1,107 @@
+"""A user's list of known names, each with its type."""
+
+import logging
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from sagelib.errors import UserError, excerpt, located
+from sagelib.formats import documents
+from sagelib.formats.layout import Layout, listed, plain
+from sagelib.formats.records import SourceFile
+from sagelib.formats.text import is_blank
+from sagelib.ner.decoding import occurrences
+from sagelib.ner.entities import Entity
+from sagelib.ner.formats import check_spellings
+from sagelib.pointer.script import simplified
+
+log = logging.getLogger(__name__)
+
+Found = Mapping[Entity, float | None]
+
+
+def read_names(path: str | os.PathLike[str]) -> dict[str, str]:
+    """From a .txt file with a name and its type on each line, or a table with the columns `name` and `type`."""
+    names: dict[str, str] = {}
+    with located(path):
+        entries = list(_entries(SourceFile(Path(path).expanduser(), Layout(text_column="name"))))
+        for place, name, kind in entries:
+            if is_blank(name):
+                raise UserError(f"{place}: has no name")
+            if names.setdefault(name, kind or "PER") != (kind or "PER"):
+                raise UserError(f"{place}: {excerpt(name)} is listed as {names[name]} already; a name has one type")
+        if not names:
+            raise UserError("lists no names")
+    if untyped := [name for _, name, kind in entries if not kind]:
+        log.warning("%s: names with no type are taken for people, PER (%d: %s).", path, len(untyped), _some(untyped))
+    return names
+
+
+def check_names(names: Mapping[str, str], types: Sequence[str]) -> None:
+    if not isinstance(names, Mapping) or not all(isinstance(x, str) and x for pair in names.items() for x in pair):
+        raise UserError('names must give each name its type, as in {"廉頗": "PER"}')
+    check_spellings([*types, *names.values()], {})
+
+
+def with_names(texts: Sequence[str], found: Sequence[Found], names: Mapping[str, str], flat: bool) -> list[Found]:
+    """Mark each known name, in either script. One that the model did not find has no score."""
+    types, unseen, merged = (
+        {simplified(name): kind for name, kind in names.items()},
+        set(map(simplified, names)),
+        list[Found](),
+    )
+    for text, own, places in zip(texts, found, occurrences(map(simplified, texts), types), strict=True):
+        in_longer = {at for e in own if e.start_idx < e.end_idx for at in range(e.start_idx, e.end_idx + 1)}
+        known: dict[int, list[Entity]] = defaultdict(list)  # by each of their characters
+        for start, end, name in sorted(places, key=lambda place: -len(place[2])):
+            unseen.discard(name)
+            entity, others = Entity.at(text, start, end, types[name]), [*known[start], *known[end]]
+            if not (start == end and start in in_longer) and all(_may_hold(other, entity, flat) for other in others):
+                for at in range(start, end + 1):
+                    known[at].append(entity)
+        kept = {
+            entity: score
+            for entity, score in own.items()
+            if not any(
+                _replaces(other, entity, flat)
+                for at in range(entity.start_idx, entity.end_idx + 1)
+                for other in known[at]
+            )
+        }
+        merged.append({entity: None for entities in known.values() for entity in entities} | kept)
+    if absent := [name for name in names if simplified(name) in unseen]:
+        log.warning("Known names that are not in the text (%d): %s.", len(absent), _some(absent))
+    return merged
+
+
+def _replaces(known: Entity, found: Entity, flat: bool) -> bool:
+    """For two that overlap. A longer name that holds the known one stays."""
+    return known != found and not (_holds(found, known) or _may_hold(known, found, flat))
+
+
+def _may_hold(outer: Entity, inner: Entity, flat: bool) -> bool:
+    return not flat and _holds(outer, inner)
+
+
+def _holds(outer: Entity, inner: Entity) -> bool:
+    return outer.start_idx <= inner.start_idx and inner.end_idx <= outer.end_idx and outer[:2] != inner[:2]
+
+
+def _entries(file: SourceFile) -> Iterator[tuple[str, str, str]]:
+    if file.ending == ".txt":
+        for place, line in documents.lines(file.content):
+            name, *rest = re.split(r"[\s,，]+", line.strip())
+            if len(rest) > 1:
+                raise UserError(f"{place}: {excerpt(line)} is more than a name and its type; give each name a line")
+            if plain(name) != "name":
+                yield place, name, "".join(rest)
+    else:
+        for place, record in file.records():
+            kind = next((value for key, value in record.items() if plain(key) == "type"), None)
+            yield place, str(record["text"] or "").strip(), str(kind or "").strip()
+
+
+def _some(names: Sequence[str]) -> str:
+    return listed(names[:10]) + ", …" * (len(names) > 10)

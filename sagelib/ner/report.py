@@ -1,0 +1,146 @@
+"""Entities for people and other programs: marked in their text, as a table of mentions, and as TEI or brat."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from sagelib.corpora.sources import PLACE, has_positions, positions
+from sagelib.errors import UserError
+from sagelib.export import beside
+from sagelib.formats import brat, page, tei
+from sagelib.formats.text import Span
+from sagelib.ner.contexts import context_of
+from sagelib.ner.corpus import chapters, in_sentences
+from sagelib.ner.entities import Entity, moved, places
+from sagelib.storage.files import write_text
+from sagelib.syntax.svg import safe
+
+TYPE_COLOURS = {"PER": "#f6c9a8", "LOC": "#bfe3d0", "TIME": "#bcdcf5"} | dict.fromkeys(
+    ["JOB", "OFI", "TITLE"], "#d8cdf0"
+)
+OTHER_TYPE = "#ebe3b5"
+MEANINGS = {
+    "PER": "person 人名",
+    "LOC": "place 地名",
+    "TIME": "time 時間",
+    "TITLE": "honorific 稱號",
+    "ORG": "organisation 機構",
+    **dict.fromkeys(["JOB", "OFI"], "office 官職"),
+    **dict.fromkeys(["BOO", "BOOK"], "book 書名"),
+}
+
+
+class Sentence(NamedTuple):
+    row: int  # the position of the row that it was cut from
+    chapter: str
+    paragraph: object
+    offset: object
+    text: str
+    scores: dict[Entity, float | None]  # its entities, in order
+
+
+def mentions(rows: pd.DataFrame, column: str = "predicted", chapter: str = "", blanks: bool = False) -> pd.DataFrame:
+    """A row for each mention. Saved as a table and corrected, it can be read as training data.
+
+    Args:
+        rows: as `predict` gives them, with `scores=True` if the table is to have scores.
+        column: `predicted`, or `entities` for the labels.
+        chapter: for rows that name none.
+        blanks: whether a sentence with no entity gets a row too, in which to type one that was missed.
+    """
+    table: list[Sequence[object]] = []
+    origins: list[int] = []
+    for row, name, paragraph, offset, text, scores in _sentences(rows, column, chapter):
+        found: list[Sequence[object]] = [
+            (e.entity, e.type, x and round(x, 2), context_of(text, *e[:2])) for e, x in scores.items()
+        ]
+        for cells in found or [(None,) * 4] * blanks:
+            table.append((name, text, *cells, paragraph, offset))
+            origins.append(row)
+    names = ["chapter", "sentence", "entity", "type", "score", "context", *PLACE]
+    used = ["text", "entities", "predicted", "scores", "chapter", *PLACE * has_positions(rows)]
+    others = rows.drop(columns=used, errors="ignore").iloc[origins].reset_index(drop=True)
+    return beside(pd.DataFrame(table, columns=names, dtype=object), others)
+
+
+def marked(rows: pd.DataFrame, column: str = "predicted") -> str:
+    """The key and the whole text, as HTML."""
+    return _marked(list(_sentences(rows, column)))
+
+
+def to_html(rows: pd.DataFrame, title: str, threshold: float = 0.0) -> str:
+    """One page with the counts, the marked text and an index, for rows that `predict` gave at this threshold."""
+    sentences, index = list(_sentences(rows, "predicted")), defaultdict(list)
+    for number, (sentence, entity) in enumerate(((s, e) for s in sentences for e in s.scores), 1):
+        index[entity.type, entity.entity].append((sentence.paragraph, f"M{number}"))
+    lines = []
+    for (kind, name), found in sorted(index.items(), key=lambda item: (item[0][0] != "PER", item[0][0], -len(item[1]))):
+        links = (page.link(next(group)[1], paragraph) for paragraph, group in groupby(found, lambda pair: pair[0]))
+        entry = f'<span lang="zh" id="{safe(f"{kind}-{name}")}">{safe(name)}</span>'
+        lines.append([entry, safe(kind), f"{len(found):,}", ", ".join(links)])
+    summary = (
+        f"Mentions: {sum(map(len, index.values())):,}, of {len(index):,} names, in {len(sentences):,} sentences. "
+        f"A model marked them, at a threshold of {threshold:g}. Expect misses and errors."
+    )
+    table = ["<h2>Index</h2>", page.table(["name", "type", "mentions", "paragraphs"], lines)] if lines else []
+    return page.page(title, f"<p>{summary}</p>", _marked(sentences), *table)
+
+
+def write_annotated(
+    rows: pd.DataFrame, path: str | os.PathLike[str], column: str = "predicted", source: str | os.PathLike[str] = ""
+) -> None:
+    """As TEI (.xml) or brat (.ann, with its .txt), by the ending. `source` is where the rows came from."""
+    path, source, texts = Path(path).expanduser(), Path(source), list(rows["text"])
+    spans: list[list[Span]] = [[entity[:3] for entity in entities or []] for entities in rows[column]]
+    if path.suffix.lower() == ".ann":
+        brat.write(path, texts, spans, source)
+    elif path.suffix.lower() == ".xml":
+        passages = map(tei.Passage, chapters(rows), (paragraph for paragraph, _ in positions(rows)), texts, spans)
+        origin = "A model marked the entities." if column == "predicted" else "The entities are the source's own."
+        write_text(path, tei.document(source.name or path.stem, passages, origin))
+    else:
+        raise UserError(f"{path}: annotated text is saved as .xml or .ann")
+
+
+def _sentences(rows: pd.DataFrame, column: str, chapter: str = "") -> Iterator[Sentence]:
+    all_scores = rows["scores"] if column == "predicted" and "scores" in rows else [None] * len(rows)
+    columns = zip(chapters(rows, chapter), positions(rows), rows["text"], rows[column], all_scores, strict=True)
+    for row, (name, (paragraph, first), text, entities, scores) in enumerate(columns):
+        score_of = dict(zip(entities, scores, strict=True)) if isinstance(scores, list) else {}
+        for offset, sentence, own in in_sentences(text, entities or []):
+            own_scores = dict(zip(own, map(score_of.get, moved(own, offset)), strict=True))
+            yield Sentence(
+                row, name, paragraph, first + offset if isinstance(first, int) else first, sentence, own_scores
+            )
+
+
+def _marked(sentences: list[Sentence]) -> str:
+    parts, number, types, has_inner = [], 0, Counter[str](), False
+    for chapter, own in groupby(sentences, lambda sentence: sentence.chapter):
+        paragraphs = defaultdict(list)
+        for sentence in own:
+            marks = []
+            for entity, place in places(sentence.scores).items():
+                marks.append(_mark(entity, place.depth > 0, sentence.scores[entity], number := number + 1))
+                types[entity.type] += 1
+                has_inner |= place.depth > 0
+            paragraphs[sentence.paragraph].append((sentence.text, marks))
+        parts += [f'<h2 lang="zh">{safe(chapter)}</h2>' * bool(chapter), page.marked(paragraphs)]
+    samples = [page.sample("mark", f"{kind} {MEANINGS.get(kind, '')}", colour(kind)) for kind, _ in types.most_common()]
+    return page.key(samples, "A dashed line marks a name inside another." * has_inner) + "".join(parts)
+
+
+def _mark(entity: Entity, is_inner: bool, score: float | None, number: int) -> page.Mark:
+    start, end, kind, name = entity
+    note = f"{name}: {kind}" + ("" if score is None else f", score {score:+.1f}")
+    element = "u" if is_inner else "mark"
+    return page.Mark(start, end, element, kind, f"{kind}-{name}", note, name=f"M{number}", colour=colour(kind))
+
+
+def colour(kind: str) -> str:
+    return TYPE_COLOURS.get(kind, OTHER_TYPE)

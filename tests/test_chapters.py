@@ -1,0 +1,216 @@
+"""From span scores to a chapter's entities: the ends of sentences, names carried through it, and known names."""
+
+import re
+
+import pandas as pd
+import pytest
+import strategies
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sagelib.encoder import Encoder
+from sagelib.errors import UserError
+from sagelib.export import write_table
+from sagelib.formats.sentences import cut
+from sagelib.hardware import Hardware
+from sagelib.ner import train as training
+from sagelib.ner.corpus import read
+from sagelib.ner.decoding import decode
+from sagelib.ner.entities import Entity, moved, unpunctuated
+from sagelib.ner.names import read_names, with_names
+from sagelib.ner.presets import preset
+from sagelib.ner.recogniser import Recogniser
+from sagelib.paths import bundled
+from sagelib.settings import BERT
+
+CHAPTER = bundled("data") / "sample" / "shiji.jsonl"
+prose = st.text("齊王田忌來。！？「」《》，… \n", min_size=1, max_size=30).filter(str.strip)
+
+
+def untrained(name, **changes):
+    return Recogniser(preset(name, **changes), Encoder(BERT), ["PER", "LOC"], Hardware.choose("cpu", "fp32"))
+
+
+def at(text, name, kind="PER", after=0):
+    return Entity.at(text, start := text.index(name, after), start + len(name) - 1, kind)
+
+
+def named(found):
+    return [(entity.entity, entity.type) for entity in sorted(found)]
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return untrained("full")
+
+
+@pytest.fixture(scope="module")
+def histories(saved_recogniser):
+    return Recogniser.load(saved_recogniser, Hardware.choose("cpu", "fp32"))
+
+
+def test_no_span_holds_the_end_of_a_sentence_but_a_title_may_hold_a_stop(plain):
+    found = {entity.entity for entity in plain.predict("甲乙。《丙。丁》戊？」己", -1000)["predicted"][0]}
+    parts = ["甲乙", "《丙。丁》戊", "己"]
+    assert found == {part[i:j] for part in parts for j in range(len(part) + 1) for i in range(j)}
+
+
+@given(prose)
+def test_every_entity_lies_within_one_sentence(plain, text):
+    sentences = [range(offset, offset + len(sentence)) for offset, sentence in cut(text)]
+    for start, end, _, _ in plain.predict(text, -1000)["predicted"][0]:
+        assert any(start in sentence and end in sentence for sentence in sentences)
+
+
+@given(prose | st.just("".join(read("sample")["text"][:12])))
+def test_with_histories_a_paragraph_gives_what_its_sentences_give(histories, text):
+    offsets, sentences = zip(*cut(text), strict=True)
+    each = histories.predict(sentences, -6)["predicted"]
+    assert histories.predict(text, -6)["predicted"][0] == [
+        e for n, own in zip(offsets, each, strict=True) for e in moved(own, n)
+    ]
+
+
+def test_a_threshold_keeps_just_the_entities_that_score_above_it(histories):
+    def scored(threshold):
+        rows = histories.predict(read(CHAPTER)[:40], threshold, scores=True)
+        return {(row.Index, e): x for row in rows.itertuples() for e, x in zip(row.predicted, row.scores, strict=True)}
+
+    most = scored(-4)
+    for threshold in (-1, 0, 1):
+        assert most != scored(threshold) == {key: score for key, score in most.items() if score > threshold} != {}
+
+
+def test_a_score_is_the_logit_of_its_span(plain):
+    (row,) = plain.predict("齊王來", -1000, scores=True).itertuples()
+    table = plain.scores("齊王來")
+    assert row.scores == [table[plain.types.index(kind), i, j].item() for i, j, kind, _ in row.predicted] != []
+    assert list(plain.predict(plain.predict("齊王來", -1000, scores=True), 1000)["scores"]) == [[]]
+
+
+def test_a_sure_name_is_carried_over_its_parts_and_into_no_longer_name():
+    texts = ["趙奢問相如", "召趙奢將", "藺相如曰", "秦之兵", "秦之王召將"]
+    found = [
+        {at(texts[0], "趙奢"): 6.0, at(texts[0], "相如"): 9.0},
+        {at(texts[1], "趙", "LOC"): 8.0, at(texts[1], "將", "OFI"): 5.0},
+        {at(texts[2], "藺相如"): 2.0},
+        {at(texts[3], "秦之"): 0.5},
+        {},
+    ]
+    decoded = decode(texts, found, flat=True, carry=1)
+    assert list(map(named, decoded[1:])) == [
+        [("趙奢", "PER"), ("將", "OFI")],
+        [("藺相如", "PER")],
+        [("秦之", "PER")],
+        [],
+    ]
+    assert decoded[1][at(texts[1], "趙奢")] == 5
+    assert ("趙", "LOC") in named(decode(texts, found, flat=False, carry=1)[1])
+
+
+def test_a_name_takes_its_usual_type_and_a_rare_slip_is_not_carried():
+    texts = ["閼與於是"] * 21
+    found = [{at(text, "閼與", "PER" if n == 0 else "LOC"): 3.0} for n, text in enumerate(texts)]
+    found[0][at(texts[0], "於是")] = 9.0
+    decoded = list(map(named, decode(texts, found, flat=True, carry=1)))
+    assert decoded == [[("閼與", "LOC"), ("於是", "PER")], *[[("閼與", "LOC")]] * 20]
+
+
+def test_a_name_is_carried_only_through_its_own_chapter(monkeypatch):
+    model, text = untrained("histories"), "廉頗來"
+    monkeypatch.setattr(model, "spans", lambda *_: [{at(text, "廉頗"): 5.0}, {}, {}])
+    rows = pd.DataFrame({"text": [text] * 3, "chapter": [1, 2, 1]})
+    assert list(model.predict(rows)["predicted"].map(len)) == [1, 0, 1]
+    assert list(model.predict([text] * 3)["predicted"].map(len)) == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("names", "flat", "expected"),
+    [
+        ({"阏与": "LOC"}, True, "趙奢/PER 閼與/LOC 藺相如/PER"),
+        ({"閼與": "LOC"}, False, "趙奢/PER 閼/LOC 閼與/LOC 藺相如/PER"),
+        ({"趙": "LOC", "趙奢": "OFI"}, True, "趙奢/OFI 閼/LOC 趙/LOC 藺相如/PER"),
+        ({"相如": "PER"}, True, "趙奢/PER 閼/LOC 藺相如/PER 相如/PER"),
+        ({"相如": "PER", "藺相如": "PER"}, True, "趙奢/PER 閼/LOC 藺相如/PER"),
+        ({"奢救": "PER"}, False, "奢救/PER 閼/LOC 藺相如/PER"),
+    ],
+)
+def test_known_names_win_over_what_they_contradict(names, flat, expected):
+    text = "趙奢救閼與，趙有藺相如"
+    found = {at(text, "趙奢"): 1.0, at(text, "閼", "LOC"): 2.0, at(text, "藺相如"): 3.0}
+    (merged,) = with_names([text], [found], names, flat)
+    assert " ".join(map("/".join, named(merged))) == expected
+    assert merged == {entity: found.get(entity) for entity in merged}
+
+
+def test_a_list_of_names_reads_the_same_however_it_is_saved(tmp_path, caplog):
+    names = {"廉頗": "PER", "閼與": "LOC"}
+    (tmp_path / "a.txt").write_bytes("廉頗\r\n\r\n閼與，LOC \r\n".encode("utf-16"))
+    for name in ("a.csv", "a.xlsx"):
+        write_table(pd.DataFrame({"Name": list(names), "Type": list(names.values())}), tmp_path / name)
+    assert [read_names(file) for file in tmp_path.iterdir()] == [names] * 3
+    assert "taken for people, PER (1: '廉頗')" in caplog.text
+
+
+def test_faults_in_a_list_of_names_are_named(plain, tmp_path, caplog):
+    for content, message in {
+        "趙 LOC\n趙 PER": "line 2: '趙' is listed as LOC",
+        "甲 乙 丙": "line 1",
+        "": "no names",
+    }.items():
+        (tmp_path / "a.txt").write_text(content, "utf-8")
+        with pytest.raises(UserError, match=message):
+            read_names(tmp_path / "a.txt")
+    with pytest.raises(UserError, match="look like one"):
+        plain.predict("齊王來", names={"齊王": "per"})
+    plain.predict("齊王來", names={"齊王": "PER", "田忌": "PER"})
+    assert "not in the text (1): '田忌'" in caplog.text
+
+
+@given(strategies.texts, strategies.texts)
+def test_removing_punctuation_keeps_each_name(before, after):
+    text = f"{before}，田、忌。{after}"
+    bare, found = unpunctuated(text, [at(text, "田、忌", after=len(before)), at(text, "，", after=len(before))])
+    assert (named(found), re.search("[，、。！]", bare)) == ([("田忌", "PER")], None)
+
+
+def test_only_train_rows_get_an_unpunctuated_copy(monkeypatch):
+    seen, corpus = [], read("sample")
+    monkeypatch.setattr(training, "fit", lambda _, examples, *__: seen.extend(examples) or [])
+    model = training.train(corpus, preset("histories", by_sentence=False, unpunctuated=1.0, min_steps=0))
+    texts = corpus["text"][corpus["split"] == "train"]
+    expected = [*texts, *(re.sub(r"\W", "", text) for text in texts)]
+    assert sorted(example.tokens for example in seen) == sorted(map(model.tokenize, expected))
+
+
+def test_training_warns_of_labels_that_it_can_never_predict(caplog):
+    corpus = read("sample")
+    whole = [
+        [*own, Entity.at(text, 0, len(text) - 1, "ALL")]
+        for text, own in zip(corpus["text"], corpus["entities"], strict=True)
+    ]
+    training.prepare(corpus.assign(entities=whole), preset("histories"), None)
+    assert "are never predicted" in caplog.text
+    assert "--no-flat" in caplog.text
+
+
+@pytest.mark.full("shiji")
+def test_the_shiji_is_read_whole_and_the_bundled_chapter_is_its_own():
+    book = read("shiji")
+    assert (book["chapter"].nunique(), len(book), book["text"].str.len().sum()) == (70, 15_616, 305_411)
+    assert not book["text"].str.contains("[¶#*<\n]|dating").any()
+    for name in ("5.21", "廉頗藺相如列傳"):
+        assert (
+            read(f"shiji:{name}", sentences=True)
+            .drop(columns="entities")
+            .equals(read(CHAPTER).drop(columns="entities"))
+        )
+    with pytest.raises(UserError, match=r"no chapter '21'; .* from 5\.1 伯夷列傳 to 5\.70"):
+        read("shiji:21")
+
+
+@pytest.mark.full("chisiec")
+def test_chisiec_has_the_counts_in_the_docs():
+    rows = read("chisiec")
+    counts = rows["entities"].map(len).groupby(rows["split"]).agg(["size", "sum"])
+    assert counts.T.to_dict("list") == {"train": [1_746, 11_284], "dev": [219, 1_437], "test": [218, 1_473]}

@@ -37,7 +37,7 @@ from sagelib.storage.files import digest
 from sagelib.syntax.controls import CONTROLS
 from sagelib.syntax.treebank import read_treebank
 
-TASK_OF = {"ccl2018": "metaphor", "song-gaoseng-zhuan": "ner", "c-clue": "ner", "cmre": "mapping"}
+TASK_OF = {"ccl2018": "metaphor", "song-gaoseng-zhuan": "ner", "c-clue": "ner", "chisiec": "ner", "cmre": "mapping"}
 TIMED_SEEDS = 3
 QUICK = "--preset quick --parser spacy"
 RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seeds
@@ -57,6 +57,8 @@ RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seed
     "song-gaoseng-zhuan/share-75": ("--preset quick --share 0.75", 1),
     "song-gaoseng-zhuan/simplified": ("--preset quick --simplify", 1),
     "c-clue/full": ("--preset full", 1),
+    "chisiec/histories": ("--preset histories", 2),
+    "chisiec/quick": ("--preset quick", 1),
     "cmre/quick": ("--preset quick", 3),
     "cmre/full": ("--preset full", 2),
     "cmre/prose": ("--preset prose", 1),

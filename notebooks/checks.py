@@ -315,3 +315,22 @@ def _(roughly_right: Any) -> None:
     cases = {((5, 8), (2, 3)): True, ((8, 9), (3, 3)): True, ((5, 7), (0, 0)): True, ((5, 6), (0, 3)): False}
     for spans, right in (cases | {((7, 8), (4, 4)): False, ((9, 9), (0, 3)): False, ((0, 3), (7, 8)): False}).items():
         expect(roughly_right(metaphor(*spans), true), right, f"For the spans {spans}, against ((7, 8), (0, 3))")
+
+
+@exercise("11.1", "Count each paragraph once for a person, however often it names them: see `nunique`.")
+def _(spread: Any) -> None:
+    people = pd.DataFrame({"person": list("甲甲乙甲乙丙乙"), "paragraph": [1, 1, 1, 1, 4, 4, 9]})
+    expect(dict(written(spread(people))), {"甲": 1, "乙": 3, "丙": 1}, f"For {people.to_numpy().tolist()}")
+
+
+@exercise("11.2", "An edge has no direction, so (a, b) is (b, a). Precision divides by the number of edges found.")
+def _(edge_scores: Any) -> None:
+    true = [(1, 2), (2, 3), (3, 4), (4, 5)]
+    for found, right in [([(2, 1), (5, 1)], (0.5, 0.25)), ([(5, 4), (3, 2), (1, 2)], (1, 0.75)), ([(1, 3)], (0, 0))]:
+        expect(edge_scores(nx.Graph(true), nx.Graph(found)), right, f"For the edges {found}, against {true}")
+
+
+@exercise("11.3", "Go through the names in order, and remember the last full name. Other names do not change it.")
+def _(by_latest: Any) -> None:
+    for names, right in {"王甲丙王乙王王": "王甲丙甲乙乙乙", "乙王甲乙丙王": "乙乙甲乙丙乙", "丙王": "丙王"}.items():
+        expect(by_latest(list(names), "王", ["甲", "乙"]), list(right), f"For {list(names)}, with 王 as 甲 or 乙")

@@ -67,6 +67,9 @@ MISTAKES = {
     "10.1": lambda rate, recall, alarms: rate * recall / (rate * recall + alarms),
     "10.2": lambda target, starts, ends, i, j: divmod((target + starts[i, :, None] + ends[j]).argmax(), len(target)),
     "10.3": lambda a, b: all(x[0] < y[1] and y[0] < x[1] for x, y in zip(a[:2], b[:2], strict=True)),
+    "11.1": lambda people: people["person"].value_counts().to_dict(),
+    "11.2": lambda true, found: [len(set(true.edges) & set(found.edges)) / len(x.edges) for x in (found, true)],
+    "11.3": lambda names, short, full: [names[n - 1] if x == short and n else x for n, x in enumerate(names)],
 }
 
 

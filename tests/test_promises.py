@@ -104,14 +104,17 @@ NAMES = {
     "sagelib.metaphor.train": """label_loss(logits,labels) load_or_train(corpus,settings,hardware=,runs=,architecture=)
         train(corpus,settings,hardware=,architecture=)""",
     "sagelib.metaphor.vocabulary": "Vocabulary(words,relations)",
-    "sagelib.ner": "corpus presets scores train",
+    "sagelib.ner": "corpus presets report scores train",
     "sagelib.ner.corpus": "SONG available() read(source,**layout)",
     "sagelib.ner.entities": "Entity(start_idx,end_idx,type,entity) NESTINGS places(entities)",
     "sagelib.ner.model": "GlobalPointer(width,types,size,rope) rotate(x) span_loss(scores,is_entity)",
     "sagelib.ner.presets": "preset(name,**changes)",
+    "sagelib.ner.report": """mentions(rows,column=,chapter=,blanks=) to_html(rows,title,threshold=)
+        write_annotated(rows,path,column=)""",
     "sagelib.ner.scores": "ERRORS outcomes(gold,predicted) score(gold,predicted)",
     "sagelib.ner.tags": "from_tags(tokens,tags)",
-    "sagelib.ner.train": "load_or_train(corpus,settings,hardware=,runs=) train(corpus,settings,hardware=)",
+    "sagelib.ner.train": """load_or_train(corpus,settings,hardware=,runs=,start=)
+        train(corpus,settings,hardware=,start=)""",
     "sagelib.notes": "Notes(path=)",
     "sagelib.paths": "bundled(name)",
     "sagelib.runs": "our_runs(corpus) paper_table(name) read_runs(folder)",
@@ -135,8 +138,9 @@ NAMES = {
         show_tree(tree,marks=) skip_if_missing() word_glosses()""",
     "sagelib.views.metaphors": "show_marked(rows,column=,glosses=) show_path(tree,metaphor,glosses=)",
     "sagelib.views.plots": "plot_confusion(gold,predicted,title,ax=) plot_probabilities(predictions,title,ax=)",
-    "sagelib.views.spans": "plot_scores(text,types,scores) show_spans(text,gold,predicted=,gloss=)",
-    "sagelib.views.theme": "ACCENT COLOURS INK use_theme()",
+    "sagelib.views.spans": """plot_scores(text,types,scores) show_marked(rows,column=)
+        show_spans(text,gold,predicted=,gloss=)""",
+    "sagelib.views.theme": "ACCENT COLOURS FONT INK use_theme()",
     "sagelib.views.trees": "plot_adjacency(graph,title,ax=) plot_hierarchy(graph,title,ax=,highlight=)",
     "sagelib.views.widgets": """ErrorBrowser(model,rows,before=,notes=,edits=)
         ModelExplorer(model,start=,corpus=,edits=) SpanExplorer(model,start,corpus=)
@@ -162,7 +166,7 @@ ATTRIBUTES = {
     "SaGESettings": """batch_size csr_sentences encoder epochs gcn_layers learning_rate min_count parser prior_power
         size""",
     "Hardware": "autocast() choose(device=,precision=) device",
-    "Recogniser": "history predict(texts,threshold=) scores(text) types unknown_share(texts)",
+    "Recogniser": "history predict(texts,threshold=,scores=,names=) scores(text) settings types unknown_share(texts)",
     "Entity": "_asdict() _replace at(text,start,end,type) end_idx entity start_idx type",
     "Place": "_asdict() depth nesting",
     "Finder": "history predict(sentences,threshold=) scores(text) threshold",

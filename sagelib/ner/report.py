@@ -70,7 +70,7 @@ def mentions(rows: pd.DataFrame, column: str = "predicted", chapter: str = "", b
 
 def marked(rows: pd.DataFrame, column: str = "predicted") -> str:
     """The key and the whole text, as HTML."""
-    return _marked(list(_sentences(rows, column)))
+    return _marked(list(_sentences(rows, column)), headings=len(set(chapters(rows))) > 1)
 
 
 def to_html(rows: pd.DataFrame, title: str, threshold: float = 0.0) -> str:
@@ -88,7 +88,7 @@ def to_html(rows: pd.DataFrame, title: str, threshold: float = 0.0) -> str:
         f"A model marked them, at a threshold of {threshold:g}. Expect misses and errors."
     )
     table = ["<h2>Index</h2>", page.table(["name", "type", "mentions", "paragraphs"], lines)] if lines else []
-    return page.page(title, f"<p>{summary}</p>", _marked(sentences), *table)
+    return page.page(title, f"<p>{summary}</p>", _marked(sentences, headings=True), *table)
 
 
 def write_annotated(
@@ -119,7 +119,7 @@ def _sentences(rows: pd.DataFrame, column: str, chapter: str = "") -> Iterator[S
             )
 
 
-def _marked(sentences: list[Sentence]) -> str:
+def _marked(sentences: list[Sentence], headings: bool) -> str:
     parts, number, types, has_inner = [], 0, Counter[str](), False
     for chapter, own in groupby(sentences, lambda sentence: sentence.chapter):
         paragraphs = defaultdict(list)
@@ -130,7 +130,7 @@ def _marked(sentences: list[Sentence]) -> str:
                 types[entity.type] += 1
                 has_inner |= place.depth > 0
             paragraphs[sentence.paragraph].append((sentence.text, marks))
-        parts += [f'<h2 lang="zh">{safe(chapter)}</h2>' * bool(chapter), page.marked(paragraphs)]
+        parts += [f'<h2 lang="zh">{safe(chapter)}</h2>' * (headings and bool(chapter)), page.marked(paragraphs)]
     samples = [page.sample("mark", f"{kind} {MEANINGS.get(kind, '')}", colour(kind)) for kind, _ in types.most_common()]
     return page.key(samples, "A dashed line marks a name inside another." * has_inner) + "".join(parts)
 

@@ -19,7 +19,7 @@ from sagelib.metaphor.presets import preset
 from sagelib.ner import corpus, presets
 from sagelib.ner.entities import Entity
 from sagelib.ner.recogniser import Recogniser
-from sagelib.ner.train import load_or_train, train
+from sagelib.ner.train import load_or_train, prepare, train
 
 CPU = Hardware.choose("cpu", "fp32")
 
@@ -76,6 +76,14 @@ def test_a_new_type_is_learned_and_leaves_the_old_scores_as_they_were(saved_reco
     assert (found["predicted"] == found["entities"]).mean() > 0.7
     with pytest.raises(UserError, match="look like one"):
         train(rows.assign(entities=[[Entity.at(text, 0, 0, "per")] for text in rows["text"]]), old.settings, start=old)
+
+
+def test_a_new_type_gets_enough_steps_unless_the_user_says_otherwise(saved_recogniser):
+    old, rows = Recogniser.load(saved_recogniser, CPU), corpus.read("sample")[:20]
+    old.settings = replace(old.settings, min_steps=0)
+    renamed = rows.assign(entities=[[Entity.at(text, 0, 0, "A")] for text in rows["text"]])
+    for source, asked, steps in [(rows, 0, 0), (renamed, 0, 100), (renamed, 5, 5)]:
+        assert prepare(source, replace(old.settings, min_steps=asked), CPU, old).model.settings.min_steps == steps
 
 
 def test_the_start_is_left_as_it_was_and_is_part_of_the_runs_key(tmp_path):

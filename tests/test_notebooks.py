@@ -79,7 +79,9 @@ def test_it_is_committed_with_clean_outputs_from_the_real_corpus(path):
     assert counts == list(range(1, len(counts) + 1))
     assert notebook == for_commit(nbformat.read(path, 4))
     only_the_sample = path in SOLUTIONS and path.name.startswith("08")
-    assert only_the_sample or re.search("Corpus: (ccl2018|song-gaoseng-zhuan|cmre|chisiec)", printed(notebook, "stdout"))
+    assert only_the_sample or re.search(
+        "Corpus: (ccl2018|song-gaoseng-zhuan|cmre|chisiec)", printed(notebook, "stdout")
+    )
     assert printed(notebook, "stderr") == ""
     assert path.stat().st_size < 550_000
 

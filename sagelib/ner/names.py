@@ -47,33 +47,35 @@ def check_names(names: Mapping[str, str], types: Sequence[str]) -> None:
 
 def with_names(texts: Sequence[str], found: Sequence[Found], names: Mapping[str, str], flat: bool) -> list[Found]:
     """Mark each known name, in either script. One that the model did not find has no score."""
-    types, unseen, merged = (
-        {simplified(name): kind for name, kind in names.items()},
-        set(map(simplified, names)),
-        list[Found](),
-    )
+    types = {simplified(name): kind for name, kind in names.items()}
+    merged, seen = list[Found](), set[str]()
     for text, own, places in zip(texts, found, occurrences(map(simplified, texts), types), strict=True):
-        in_longer = {at for e in own if e.start_idx < e.end_idx for at in range(e.start_idx, e.end_idx + 1)}
-        known: dict[int, list[Entity]] = defaultdict(list)  # by each of their characters
-        for start, end, name in sorted(places, key=lambda place: -len(place[2])):
-            unseen.discard(name)
-            entity, others = Entity.at(text, start, end, types[name]), [*known[start], *known[end]]
-            if not (start == end and start in in_longer) and all(_may_hold(other, entity, flat) for other in others):
-                for at in range(start, end + 1):
-                    known[at].append(entity)
-        kept = {
-            entity: score
-            for entity, score in own.items()
-            if not any(
-                _replaces(other, entity, flat)
-                for at in range(entity.start_idx, entity.end_idx + 1)
-                for other in known[at]
-            )
-        }
-        merged.append({entity: None for entities in known.values() for entity in entities} | kept)
-    if absent := [name for name in names if simplified(name) in unseen]:
+        seen.update(name for _, _, name in places)
+        merged.append(_merged(own, [Entity.at(text, start, end, types[name]) for start, end, name in places], flat))
+    if absent := [name for name in names if simplified(name) not in seen]:
         log.warning("Known names that are not in the text (%d): %s.", len(absent), _some(absent))
     return merged
+
+
+def _merged(found: Found, candidates: list[Entity], flat: bool) -> Found:
+    """One text's finds, with the places of its known names. docs/globalpointer.md says which wins."""
+    in_longer = {at for entity in found if len(entity.entity) > 1 for at in _offsets(entity)}
+    known_at: dict[int, list[Entity]] = defaultdict(list)
+
+    def overlapping(entity: Entity) -> list[Entity]:
+        return [known for at in _offsets(entity) for known in known_at[at]]
+
+    for entity in sorted(candidates, key=lambda entity: -len(entity.entity)):
+        is_part = len(entity.entity) == 1 and entity.start_idx in in_longer
+        if not is_part and all(_may_hold(known, entity, flat) for known in overlapping(entity)):
+            for at in _offsets(entity):
+                known_at[at].append(entity)
+    kept = {e: score for e, score in found.items() if not any(_replaces(known, e, flat) for known in overlapping(e))}
+    return {known: None for entities in known_at.values() for known in entities} | kept
+
+
+def _offsets(entity: Entity) -> range:
+    return range(entity.start_idx, entity.end_idx + 1)
 
 
 def _replaces(known: Entity, found: Entity, flat: bool) -> bool:

@@ -20,9 +20,8 @@ from sagelib.ner.entities import Entity, moved, places
 from sagelib.storage.files import write_text
 from sagelib.syntax.svg import safe
 
-TYPE_COLOURS = {"PER": "#f6c9a8", "LOC": "#bfe3d0", "TIME": "#bcdcf5"} | dict.fromkeys(
-    ["JOB", "OFI", "TITLE"], "#d8cdf0"
-)
+TYPE_COLOURS = {"PER": "#f6c9a8", "LOC": "#bfe3d0", "TIME": "#bcdcf5"}
+TYPE_COLOURS |= dict.fromkeys(["JOB", "OFI", "TITLE"], "#d8cdf0")
 OTHER_TYPE = "#ebe3b5"
 MEANINGS = {
     "PER": "person 人名",
@@ -70,7 +69,7 @@ def mentions(rows: pd.DataFrame, column: str = "predicted", chapter: str = "", b
 
 def marked(rows: pd.DataFrame, column: str = "predicted") -> str:
     """The key and the whole text, as HTML."""
-    return _marked(list(_sentences(rows, column)), headings=len(set(chapters(rows))) > 1)
+    return _marked(list(_sentences(rows, column)), is_page=False)
 
 
 def to_html(rows: pd.DataFrame, title: str, threshold: float = 0.0) -> str:
@@ -88,7 +87,7 @@ def to_html(rows: pd.DataFrame, title: str, threshold: float = 0.0) -> str:
         f"A model marked them, at a threshold of {threshold:g}. Expect misses and errors."
     )
     table = ["<h2>Index</h2>", page.table(["name", "type", "mentions", "paragraphs"], lines)] if lines else []
-    return page.page(title, f"<p>{summary}</p>", _marked(sentences, headings=True), *table)
+    return page.page(title, f"<p>{summary}</p>", _marked(sentences, is_page=True), *table)
 
 
 def write_annotated(
@@ -114,23 +113,24 @@ def _sentences(rows: pd.DataFrame, column: str, chapter: str = "") -> Iterator[S
         score_of = dict(zip(entities, scores, strict=True)) if isinstance(scores, list) else {}
         for offset, sentence, own in in_sentences(text, entities or []):
             own_scores = dict(zip(own, map(score_of.get, moved(own, offset)), strict=True))
-            yield Sentence(
-                row, name, paragraph, first + offset if isinstance(first, int) else first, sentence, own_scores
-            )
+            start = first + offset if isinstance(first, int) else first  # a table's own column may hold anything
+            yield Sentence(row, name, paragraph, start, sentence, own_scores)
 
 
-def _marked(sentences: list[Sentence], headings: bool) -> str:
+def _marked(sentences: list[Sentence], is_page: bool) -> str:
+    """On a page, each chapter has a heading, and each label leads to the index."""
     parts, number, types, has_inner = [], 0, Counter[str](), False
     for chapter, own in groupby(sentences, lambda sentence: sentence.chapter):
         paragraphs = defaultdict(list)
         for sentence in own:
             marks = []
             for entity, place in places(sentence.scores).items():
-                marks.append(_mark(entity, place.depth > 0, sentence.scores[entity], number := number + 1))
+                mark = _mark(entity, place.depth > 0, sentence.scores[entity], number := number + 1)
+                marks.append(mark if is_page else mark._replace(link=mark.name))
                 types[entity.type] += 1
                 has_inner |= place.depth > 0
             paragraphs[sentence.paragraph].append((sentence.text, marks))
-        parts += [f'<h2 lang="zh">{safe(chapter)}</h2>' * (headings and bool(chapter)), page.marked(paragraphs)]
+        parts += [f'<h2 lang="zh">{safe(chapter)}</h2>' * (is_page and bool(chapter)), page.marked(paragraphs)]
     samples = [page.sample("mark", f"{kind} {MEANINGS.get(kind, '')}", colour(kind)) for kind, _ in types.most_common()]
     return page.key(samples, "A dashed line marks a name inside another." * has_inner) + "".join(parts)
 

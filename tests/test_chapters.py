@@ -22,6 +22,7 @@ from sagelib.ner.presets import preset
 from sagelib.ner.recogniser import Recogniser
 from sagelib.paths import bundled
 from sagelib.settings import BERT
+from sagelib.views.widgets import SpanExplorer
 
 CHAPTER = bundled("data") / "sample" / "shiji.jsonl"
 prose = st.text("齊王田忌來。！？「」《》，… \n", min_size=1, max_size=30).filter(str.strip)
@@ -53,6 +54,12 @@ def test_no_span_holds_the_end_of_a_sentence_but_a_title_may_hold_a_stop(plain):
     found = {entity.entity for entity in plain.predict("甲乙。《丙。丁》戊？」己", -1000)["predicted"][0]}
     parts = ["甲乙", "《丙。丁》戊", "己"]
     assert found == {part[i:j] for part in parts for j in range(len(part) + 1) for i in range(j)}
+
+
+def test_the_span_explorer_shows_the_entities_that_predict_gives(plain):
+    explorer = SpanExplorer(plain, "齊王來。田忌去。")
+    explorer.threshold.value = -16
+    assert explorer.entities == plain.predict(explorer.text, -16)["predicted"][0] != []
 
 
 @given(prose)

@@ -4,6 +4,7 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 
+from sagelib.formats.sentences import stops
 from sagelib.formats.text import check_text
 from sagelib.ner.entities import Entity
 from sagelib.ner.recogniser import Recogniser
@@ -39,6 +40,8 @@ class SpanExplorer(ipywidgets.VBox):
     def _load(self, text: str) -> None:
         check_text(text, LONGEST)
         self.scores, self.text = self.model.scores(text).numpy(), text
+        for stop in stops(text):  # as in `predict`
+            self.scores[:, : stop + 1, stop:] = -np.inf
         self._draw()
 
     def _draw(self) -> None:

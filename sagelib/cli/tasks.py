@@ -26,9 +26,7 @@ class Task(NamedTuple):
     stored: Callable[[pd.DataFrame], pd.DataFrame]  # predictions -> ids and numbers, with no text and no gold answer
     weaker_answer: str = ""  # a column by which a source that lacks `answer` can still be scored
     options: tuple[str, ...] = ()  # the flags of `predict` that its model's `predict` takes, such as threshold
-    mentions: Callable[[pd.DataFrame, str, str], pd.DataFrame] | None = (
-        None  # (rows, title, parser) -> a row for each find
-    )
+    mentions: Callable[[pd.DataFrame, str, str], pd.DataFrame] | None = None  # (rows, title, parser) -> a table
     page: Callable[[Any, pd.DataFrame, str, float | None], str] | None = None  # (model, rows, title, threshold) -> HTML
     annotated: Callable[..., None] | None = None  # (rows, file, column, source): writes TEI or brat
 

@@ -49,7 +49,7 @@ def lines(path: Path) -> Iterator[tuple[int, str, list[Span]]]:
 
 def write(path: Path, texts: Sequence[str], spans: Sequence[Sequence[Span]], source: Path) -> None:
     """Write the .ann file, and the .txt file unless it holds these texts already. `source` is never replaced."""
-    starts, entries = starts_in_place(path, texts, source), list[str]()
+    starts, entries = _starts_in_place(path, texts, source), list[str]()
     new_starts = accumulate((len(text) + 1 for text in texts[:-1]), initial=0)
     for first, text, own in zip(starts or new_starts, texts, spans, strict=True):
         for start, end, kind in own:
@@ -62,7 +62,7 @@ def write(path: Path, texts: Sequence[str], spans: Sequence[Sequence[Span]], sou
     write_text(path, "".join(entries))
 
 
-def starts_in_place(path: Path, texts: Sequence[str], source: Path) -> list[int] | None:
+def _starts_in_place(path: Path, texts: Sequence[str], source: Path) -> list[int] | None:
     """Where each text starts in the .txt file beside `path`, or None if that file is ours to write."""
     if not (beside := path.with_suffix(".txt")).exists():
         return None

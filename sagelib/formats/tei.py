@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 NAMESPACE = "http://www.tei-c.org/ns/1.0"
 TYPES = {"persName": "PER", "placeName": "LOC", "date": "TIME", "roleName": "TITLE"}
-MORE_TYPES = {"orgName": "ORG", "title": "BOOK", "geogName": "LOC"}
+ALL_TYPES = TYPES | {"orgName": "ORG", "title": "BOOK", "geogName": "LOC"}
 OFFICES = ("OFI", "JOB")  # a roleName with this as its type
 BLOCKS = {"head", "p", "lg", "byline", "ab"}
 NOT_TEXT = {"teiHeader", "standOff", "facsimile", "note", "linkGrp", "rdg", "del", "fw"}  # the editors' apparatus
@@ -86,10 +86,10 @@ def _blocks(element: Element, chapter: str, preserve: bool) -> Iterator[tuple[st
         text, kept = without(text, spans, layout)
         yield chapter, text if preserve else re.sub(r"\s", " ", text), kept
     else:
+        if element.get("type") == "chapter":
+            chapter = element.get("n", chapter)
         for child in element:
-            yield from _blocks(
-                child, element.get("n", chapter) if element.get("type") == "chapter" else chapter, preserve
-            )
+            yield from _blocks(child, chapter, preserve)
 
 
 def _text_and_spans(element: Element, start: int) -> tuple[str, set[Span]]:
@@ -122,7 +122,7 @@ def _type(element: Element) -> str | None:
         return kind or None
     if name == "roleName" and kind in OFFICES:
         return kind
-    return {**TYPES, **MORE_TYPES, "s": SENTENCE}.get(name)
+    return SENTENCE if name == "s" else ALL_TYPES.get(name)
 
 
 def _name(element: Element) -> str:
@@ -151,5 +151,5 @@ def _marked(passage: Passage) -> str:
 
 
 def _tag(kind: str) -> str:
-    plain = next((name for name, own in (TYPES | MORE_TYPES).items() if own == kind), None)
+    plain = next((name for name, own in ALL_TYPES.items() if own == kind), None)
     return plain or f'{"roleName" if kind in OFFICES else "name"} type="{safe(kind)}"'

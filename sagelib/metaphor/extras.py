@@ -62,7 +62,7 @@ def _partner(
         )
         if start:
             take_weights(partner, start)
-        learn_with_extras(learn, partner, rows, start, checkpoint and checkpoint.beside(PARTNER))
+        learn_with_extras(learn, partner, rows, None, checkpoint and checkpoint.beside(PARTNER))
     if not partner.finished:
         raise KeyboardInterrupt
     return partner

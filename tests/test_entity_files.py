@@ -65,6 +65,17 @@ def test_the_context_finds_any_mention_again(tmp_path, rows):
     assert content(read(tmp_path / "a.csv")) == content(rows)
 
 
+def test_spaces_around_a_sentence_do_not_part_its_rows(tmp_path):
+    rows = sheet(tmp_path, ("廉頗為趙將。", "廉頗", "PER"), (" 廉頗為趙將。 ", "趙", "LOC"))
+    assert spans(rows) == [[(0, 1, "PER"), (3, 3, "LOC")]]
+
+
+def test_spaces_after_a_line_of_brat_are_not_its_words(tmp_path):
+    (tmp_path / "a.txt").write_text("廉頗為趙將。", "utf-8")
+    (tmp_path / "a.ann").write_text("T1\tPER 0 2\t廉頗  \n", "utf-8")
+    assert spans(read(tmp_path / "a.ann")) == [[(0, 1, "PER")]]
+
+
 def test_a_person_types_a_name_lengthens_one_and_clears_one(tmp_path):
     text = "藺相如至，藺相如謂趙王曰趙弱。"
     rows = sheet(

@@ -131,11 +131,19 @@ def test_the_commands_write_a_page_and_a_table(saved_finder, tmp_path):
     assert predict("b.html", "--rows", "mentions") == 1
 
 
-@pytest.mark.parametrize("flags", ["--threshold 1", "--rows mentions", "--output FILE.html", "--output FILE.xml"])
+@pytest.mark.parametrize("flags", ["--threshold 1", "--rows mentions"])
 def test_sage_refuses_what_it_cannot_give(flags, saved, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert main(["predict", str(saved), "sample", *flags.split()]) == 1
     assert f"which has no {flags.removesuffix(' 1')}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["out.html", "out.xml", "out.ann"])
+def test_an_ending_that_a_task_has_no_format_for_gets_json_lines_as_released(name, saved, capsys, tmp_path):
+    assert main(["predict", str(saved), "sample:test", "--output", str(tmp_path / name)]) == 0
+    assert "will hold JSON Lines" in capsys.readouterr().err
+    assert main(["predict", str(saved), "sample:test"]) == 0
+    assert (tmp_path / name).read_text("utf-8") == capsys.readouterr().out
 
 
 def test_the_widget_shows_what_predict_gives(saved_finder):

@@ -159,13 +159,16 @@ def _check_predict_flags(args: argparse.Namespace, task: Task) -> None:
         "--threshold": args.threshold is not None and "threshold" not in task.options,
         "--names": args.names and "names" not in task.options,
         "--rows mentions": args.rows == "mentions" and not task.mentions,
-        f"--output FILE{ending}": (ending in PAGES and not task.page) or (ending in ANNOTATED and not task.annotated),
     }
     if flags := [flag for flag, is_unmet in unmet.items() if is_unmet]:
         raise UserError(f"{args.model} is a model for the task {args.task}, which has no {flags[0]}")
-    if args.rows == "mentions" and ending in (*PAGES, *ANNOTATED):
+    if (ending in PAGES and not task.page) or (ending in ANNOTATED and not task.annotated):
+        log.warning(
+            "Warning: the task %s has no %s format, so %s will hold JSON Lines.", args.task, ending, args.output
+        )
+    elif args.rows == "mentions" and ending in (*PAGES, *ANNOTATED):
         raise UserError("--rows mentions makes a table; give --output a name that ends in .xlsx, .csv or .jsonl")
-    if args.scores and ending in ANNOTATED:
+    elif args.scores and ending in ANNOTATED:
         raise UserError("TEI and brat are written without scores; leave out --scores, or use --rows mentions")
 
 

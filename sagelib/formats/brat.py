@@ -83,7 +83,9 @@ def _annotations(content: str) -> Iterator[Annotation]:
     others = 0
     for place, line in documents.lines(content):
         if match := re.fullmatch(r"T\S*\t(\S+) (\d{1,9}) (\d{1,9})\t(.+)", line):
-            yield Annotation(place, match[1], int(match[2]), int(match[3]), match[4])
+            start, stop = int(match[2]), int(match[3])
+            words = match[4][: stop - start] + match[4][stop - start :].rstrip()  # an editor may pad the line
+            yield Annotation(place, match[1], start, stop, words)
         elif re.match(r"T\S*\t\S+ \d+ \d+;", line):
             raise UserError(f"{place}: this span is in several pieces, and an entity has one; join or remove them")
         elif re.match(r"[REAMN#*]\S*\t", line):

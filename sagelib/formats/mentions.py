@@ -16,14 +16,16 @@ class MentionTable(NamedTuple):
     read_row: Callable[[str, dict[str, str]], list[dict[str, Any]]]  # (text, cells) -> its mentions, checked
 
     def records(self, file: SourceFile, also: tuple[str, ...] = ()) -> Records:
-        """The rows of one sentence become one record. Any other record is passed on as it is."""
+        """The rows of one sentence, whatever spaces surround it, become one record. Any other is passed on as it is."""
+        first_typed: dict[str, str] = {}
         groups: dict[object, list[tuple[str, Record, Cells]]] = {}
         for number, (place, record) in enumerate(file.records(also)):
             key: object = number
             if self.field not in record and (cells := self._cells(record)):
                 with located(place):
-                    check_text(text := record["text"], MAX_PARAGRAPH)
-                    key, record = text, record | {self.field: self.read_row(text, cells)}
+                    check_text(record["text"], MAX_PARAGRAPH)
+                    key = text = first_typed.setdefault(record["text"].strip(), record["text"])
+                    record = record | {"text": text, self.field: self.read_row(text, cells)}
             groups.setdefault(key, []).append((place, record, file.typed[-1]))
         file.typed = []
         for group in groups.values():

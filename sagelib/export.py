@@ -2,20 +2,26 @@
 
 import csv
 import datetime
+import hashlib
 import io
 import json
+import logging
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from sagelib import paths
 from sagelib.errors import UserError, located
 from sagelib.formats.layout import Cells, Layout, by_name, unused
 from sagelib.formats.records import SourceFile
-from sagelib.storage.files import write_bytes
+from sagelib.storage.files import digest, write_bytes
+
+log = logging.getLogger(__name__)
 
 SPREADSHEETS = (".xlsx", ".csv")
 MAX_ROWS, MAX_CELL = 1_048_575, 32_767  # Excel's own limits, less the header row
@@ -45,8 +51,12 @@ def plain_records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return [{key: _plain(cell) for key, cell in row.items()} for row in rows]
 
 
-def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """As .xlsx or .csv, by the ending. No text becomes a formula, and an old file stays until the new one is whole."""
+def write_table(table: pd.DataFrame, path: str | os.PathLike[str], keep_changes: bool = True) -> Path | None:
+    """As .xlsx or .csv, by the ending. No text becomes a formula, and an old file stays until the new one is whole.
+
+    With `keep_changes`, an old file that is not as this function left it is first copied, with a warning.
+    Returns that copy, if one was made.
+    """
     path = Path(path).expanduser()
     if path.suffix.lower() not in SPREADSHEETS:
         raise UserError(f"{path}: a table is saved as {' or '.join(SPREADSHEETS)}")
@@ -54,7 +64,21 @@ def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     rows = [header, *([_cell(value) for value in row.values()] for row in plain_records(table))]
     with located(path):
         data = _workbook(rows) if path.suffix.lower() == ".xlsx" else _csv(rows)
+    receipt = paths.cache() / "exports" / digest(str(path.resolve()))  # holds the hash of what was last written there
+    copy = _copy_if_changed(path, receipt) if keep_changes and path.is_file() else None
     write_bytes(path, data)
+    with suppress(UserError):  # with no receipt, the next export only makes a needless copy
+        write_bytes(receipt, hashlib.sha256(data).digest())
+    return copy
+
+
+def _copy_if_changed(path: Path, receipt: Path) -> Path | None:
+    found = hashlib.sha256(data := path.read_bytes())
+    if receipt.is_file() and receipt.read_bytes() == found.digest():
+        return None
+    write_bytes(copy := path.with_stem(f"{path.stem}-yours-{found.hexdigest()[:6]}"), data)
+    log.warning("%s may hold changes of yours, so it is kept as %s.", path.name, copy.name)
+    return copy
 
 
 def _plain(cell: Any) -> Any:

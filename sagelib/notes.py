@@ -2,13 +2,16 @@
 
 import json
 import os
+from collections.abc import Callable
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
 from sagelib.errors import UserError
-from sagelib.storage.files import locked, read_text, write_json
+from sagelib.storage.files import as_json
+from sagelib.storage.work import WorkFile
 
 FORMAT_VERSION = 1
 
@@ -18,21 +21,21 @@ class Note(NamedTuple):
     note: str = ""
 
 
-class Notes:
+class Notes(WorkFile[Note]):
     """One JSON file, which several kernels may share."""
 
     def __init__(self, path: str | os.PathLike[str] = "notes.json") -> None:
-        self.path = Path(path).resolve()
+        super().__init__(Path(path))
 
     def load(self) -> dict[str, Note]:
         if not self.path.exists():
             return {}
         try:
-            content = json.loads(read_text(self.path))
+            content = json.loads(self._content())
             if content["format_version"] <= FORMAT_VERSION:
                 return {text: Note(**fields) for text, fields in content["notes"].items()}
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise UserError(f"{self.path} is damaged ({error}), and was left as it is. Mend it, or move it.") from None
+            raise UserError(f"{self.path} is damaged ({error}), and was left as it is. Fix it, or move it.") from None
         raise UserError(f"{self.path} was saved by a newer sagelib; update the workbook.")
 
     def table(self) -> pd.DataFrame:
@@ -41,19 +44,30 @@ class Notes:
     def save(self, text: str, note: Note, seen: Note | None = None) -> Note:
         """Store a note, and return what was stored. An empty note removes the entry.
 
-        `seen` is the note as its writer last saw it. If someone else has changed it since, both versions are kept.
+        `seen` is the note as its writer last saw it. If someone else has changed it since, both changes are kept.
         """
-        with locked(self.path):
-            notes = self.load()
-            if seen is not None:
-                note = Note(*map(_merge, seen, notes.get(text, Note()), note, ("; ", "\n")))
-            notes[text] = note
-            entries = {key: value._asdict() for key, value in notes.items() if any(value)}
-            write_json(self.path, {"format_version": FORMAT_VERSION, "notes": entries})
-        return note
+
+        def merged(stored: Note | None) -> Note:
+            return note if seen is None else Note(*map(_merge, seen, stored or Note(), note, ("; ", "\n")))
+
+        return self.update(text, merged) or Note()
+
+    def _changed(self, text: str, change: Callable[[Note | None], Note | None]) -> tuple[str, Note | None]:
+        notes = self.load()
+        notes[text] = change(notes.get(text)) or Note()
+        entries = {key: note._asdict() for key, note in notes.items() if any(note)}
+        return as_json({"format_version": FORMAT_VERSION, "notes": entries}), notes[text]
 
 
 def _merge(seen: str, theirs: str, mine: str, separator: str) -> str:
-    if mine == seen:
-        return theirs
-    return mine if theirs in (seen, mine) else separator.join(filter(None, (theirs, mine)))
+    """Make my changes to their version, line by line. A line that we both changed is kept in both forms."""
+    if theirs in (seen, mine):
+        return mine
+    old, merged, new = (text.split(separator) if text else [] for text in (seen, theirs, mine))
+    for kind, i, j, k, m in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if kind != "equal":
+            places = [merged.index(line) for line in old[i:j] if line in merged]
+            added = [line for line in new[k:m] if not line or line not in merged or line in old]
+            at = min(places, default=len(merged))
+            merged[at:] = added + [line for n, line in enumerate(merged[at:], at) if n not in places]
+    return separator.join(merged)

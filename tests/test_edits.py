@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import networkx as nx
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from strategies import trees
 
@@ -12,7 +12,8 @@ from sagelib import parse, read_conllu
 from sagelib.errors import UserError
 from sagelib.metaphor.corpus import with_trees
 from sagelib.notes import Note, Notes
-from sagelib.syntax.edits import EditedTrees, with_head, with_relation, with_root
+from sagelib.syntax.conllu import to_conllu
+from sagelib.syntax.edits import EditedTrees, with_head, with_join, with_relation, with_root, with_split, with_tag
 
 WIND, DOG = parse("寒风啃着他的耳朵。", "spacy"), parse("小狗啃着一根骨头。", "spacy")
 
@@ -45,11 +46,69 @@ def test_any_word_can_be_the_root(tree, data):
         (lambda: with_head(WIND, 0, 1), "no word 0"),
         (lambda: with_head(WIND, 1, -1), "no word -1"),
         (lambda: with_relation(WIND, 1, "a\tb"), "one word"),
+        (lambda: with_relation(WIND, 1, "ROOT"), "one ROOT, and that is 啃"),
+        (lambda: with_join(WIND, 7), "last word"),
+        (lambda: with_split(WIND, 2, 1), "cannot be cut"),
+        (lambda: with_tag(WIND, 2, ""), "not a tag"),
     ],
 )
 def test_a_refusal_gives_its_reason(edit, message):
     with pytest.raises(UserError, match=message):
         edit()
+
+
+@given(trees(), st.data())
+def test_any_two_words_join_and_all_other_arcs_stay(tree, data):
+    assume(len(tree.words) > 1)
+    word = data.draw(st.integers(1, len(tree.words) - 1))
+    joined = with_join(tree, word)
+    assert joined.spans == (
+        *tree.spans[: word - 1],
+        (tree.spans[word - 1][0], tree.spans[word][1]),
+        *tree.spans[word + 1 :],
+    )
+    new = {old: old - (old > word) for old in range(len(tree.words) + 1)}
+    for head, dependent, relation in tree.to_networkx().edges.data("relation"):
+        if new[dependent] != word:
+            assert joined.to_networkx().edges[new[head], new[dependent]]["relation"] == relation
+
+
+@given(trees(), st.data())
+def test_a_join_undoes_a_split(tree, data):
+    word = data.draw(st.integers(1, len(tree.words)))
+    assume(len(tree.words[word - 1]) > 1)
+    parted = with_split(tree, word, data.draw(st.integers(1, len(tree.words[word - 1]) - 1)))
+    assert (len(parted.words), with_join(parted, word)) == (len(tree.words) + 1, tree)
+
+
+def test_a_bad_line_blocks_only_its_own_sentence(tmp_path, caplog):
+    edits, broken = EditedTrees(tmp_path), to_conllu(DOG).replace("2\t啃\t", "2 啃 ")
+    edits.path("spacy").write_text(broken, "utf-8")
+    edits.save(with_head(WIND, 1, 6))
+    assert EditedTrees(tmp_path).load("spacy") == {WIND.text: with_head(WIND, 1, 6)}
+    assert "line 4" in caplog.text
+    assert broken in edits.path("spacy").read_text("utf-8")
+
+
+def test_the_users_columns_in_the_edited_sentence_itself_survive(tmp_path):
+    edits = EditedTrees(tmp_path)
+    mine = "# ask in class\n" + to_conllu(with_head(WIND, 1, 3)).replace("耳朵\t_", "耳朵\tear")
+    edits.path("spacy").write_text(mine, "utf-8")
+    for tree in (with_tag(WIND, 6, "X"), with_split(WIND, 1, 1), WIND):
+        edits.save(tree)
+        assert edits.load("spacy") == {WIND.text: tree}
+        assert all(kept in edits.path("spacy").read_text("utf-8") for kept in ("# ask in class", "耳朵\tear"))
+
+
+@given(st.lists(st.booleans(), max_size=12), st.lists(st.booleans(), min_size=12, max_size=12))
+def test_two_people_typing_in_turn_each_keep_one_whole_line(tmp_path_factory, turns, refreshes):
+    notes, boxes, lines = Notes(tmp_path_factory.mktemp("notes") / "n.json"), ["", ""], ["", ""]
+    for who, refresh in zip(turns, refreshes, strict=False):
+        longer = lines[who] + "甲乙"[who]
+        typed = boxes[who].replace(lines[who], longer) if lines[who] else longer
+        stored = notes.save("风", Note("", typed), Note("", boxes[who])).note
+        boxes[who], lines[who] = stored if refresh else typed, longer
+        assert sorted(stored.split("\n")) == sorted(filter(None, lines))
 
 
 def test_edits_are_kept_as_conllu_applied_and_forgotten(tmp_path, sample):
@@ -116,7 +175,8 @@ def test_two_notes_on_one_sentence_are_both_kept(tmp_path):
     [
         ("notes.json", '{"format_version": 1, "notes": {"a": ', "damaged"),
         ("notes.json", '{"format_version": 2}', "newer"),
-        ("edited-spacy.conllu", "1\tbroken", "line 1"),
+        ("edited-spacy.conllu", f"# text = {WIND.text}\n1\tbroken", "line 2"),
+        ("edited-spacy.conllu", to_conllu(WIND) * 2, "2 times"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_never_overwritten(tmp_path, name, content, message):

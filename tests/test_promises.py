@@ -51,15 +51,15 @@ COMMANDS = {
     "read": f"task {SOURCE} --output --sentences --wrapped",
     "parse": f"{SOURCE} --parser --output --sentences --wrapped",
     "train metaphor": f"""{METAPHOR} --seed --encoder --syntax --no-syntax --transformer --no-transformer --gcn-layers
-        --from""",
-    "train ner": f"{NER} --seed --encoder --from",
+        --from --corrections""",
+    "train ner": f"{NER} --seed --encoder --from --corrections",
     "train mapping": f"""{TRAINING} --seed --encoder --lstm --frozen-layers --encoder-rate --longest-span --min-steps
-        --csr-sentences --calibrate --no-calibrate --from""",
+        --csr-sentences --calibrate --no-calibrate --from --corrections""",
     "compare metaphor": f"{METAPHOR} --seeds --output",
     "compare ner": f"{NER} --seeds --output",
     "predict": f"""model {SOURCE} {DEVICE} --parser --encoder --output --sentences --wrapped --threshold --rows
         --scores --names""",
-    "evaluate": f"model {SOURCE} {DEVICE} --parser --encoder --output",
+    "evaluate": f"model {SOURCE} {DEVICE} --parser --encoder --output --corrections",
 }
 PRESETS = {
     "metaphor": "quick full no-syntax encoder-only encoder-plus-syntax best robust paper",
@@ -79,7 +79,7 @@ NAMES = {
     "sagelib.hub": "get(name)",
     "sagelib.intervals": "bootstrap_interval(rows,score)",
     "sagelib.mapping": "corpus presets report train",
-    "sagelib.mapping.corpus": "available() read(source,**layout)",
+    "sagelib.mapping.corpus": "available() corrections(path=) read(source,**layout)",
     "sagelib.mapping.markers": "MARKERS",
     "sagelib.mapping.metaphors": "Metaphor(source,target,kind,score=) Span(start_idx,end_idx,text)",
     "sagelib.mapping.model": "TARGET TYPES pair_loss(scores,is_span,targets) target_scores(scores,sentence,i,j)",
@@ -90,13 +90,14 @@ NAMES = {
     "sagelib.mapping.scores": "figurative(rows) score(rows)",
     "sagelib.mapping.train": "load_or_train(corpus,settings,hardware=,runs=)",
     "sagelib.metaphor": "LABELS PROBABILITIES corpus presets train",
-    "sagelib.metaphor.corpus": "available() read(source,**layout) with_trees(corpus,parser=)",
+    "sagelib.metaphor.corpus": "available() corrections(path=) read(source,**layout) with_trees(corpus,parser=)",
     "sagelib.metaphor.detector": "Detector(settings,encoder,vocabulary,scheme,hardware)",
     "sagelib.metaphor.gains": """mean_f1(gold,answers) resampled_gains(gold,a,b,redraw_seeds=)
         stored_probabilities(variant,ids,folder=)""",
     "sagelib.metaphor.model": """GCNLayer(size) SaGE(width,vocabulary,settings) SemanticBranch(width,settings)
         SyntaxBranch(vocabulary,settings) TransformerLayer(width,feed_forward,dropout)""",
     "sagelib.metaphor.presets": "paper_variants(base) preset(name,**changes)",
+    "sagelib.metaphor.review": "corrected_scores(rows,corrections=) reviewed(rows,notes=,corrections=)",
     "sagelib.metaphor.scores": "macro_f1(confusion) score(gold,predicted)",
     "sagelib.metaphor.similes": "NO_SIMILE csr_sample(count,held_out)",
     "sagelib.metaphor.slices": """beside_the_rest(rows,chosen) compare(rows,before)
@@ -105,7 +106,7 @@ NAMES = {
         train(corpus,settings,hardware=,architecture=)""",
     "sagelib.metaphor.vocabulary": "Vocabulary(words,relations)",
     "sagelib.ner": "corpus presets report scores train",
-    "sagelib.ner.corpus": "SONG available() read(source,**layout)",
+    "sagelib.ner.corpus": "SONG available() corrections(path=) read(source,**layout)",
     "sagelib.ner.entities": "Entity(start_idx,end_idx,type,entity) NESTINGS places(entities)",
     "sagelib.ner.model": "GlobalPointer(width,types,size,rope) rotate(x) span_loss(scores,is_entity)",
     "sagelib.ner.presets": "preset(name,**changes)",
@@ -121,28 +122,30 @@ NAMES = {
     "sagelib.settings": "BERT",
     "sagelib.syntax.controls": "CONTROLS control(graph,kind)",
     "sagelib.syntax.edits": """EditedTrees(folder=) with_head(tree,word,head) with_relation(tree,word,relation)
-        with_root(tree,word)""",
+        with_root(tree,word) with_split(tree,word,length) with_tag(tree,word,tag)""",
     "sagelib.syntax.graph": "to_graph(tree)",
     "sagelib.syntax.parsers": "Parser(scheme,model)",
     "sagelib.syntax.patterns": "PATTERNS",
     "sagelib.syntax.search": "search(corpus,pattern)",
     "sagelib.syntax.tree": "path_between(tree,start,end)",
     "sagelib.syntax.treebank": "read_treebank()",
+    "sagelib.storage.files": "digest(*parts)",
     "sagelib.training": """fit(model,examples,loss_of,dev_score,settings,hardware)
         make_optimizer(weights,settings,steps)""",
     "sagelib.views.architecture": "plot_architecture(ax=)",
     "sagelib.views.concordance": "concordance(matches,limit=,unfolded=)",
     "sagelib.views.drawings": "neighbourhood_marks(tree,word,layers)",
     "sagelib.views.explanation": "show_explanation(model,tree,edited=)",
-    "sagelib.views.lesson": """announce(source,parser=,described=) examples(*texts) glossed(word) show_source(*things)
-        show_tree(tree,marks=) skip_if_missing() word_glosses()""",
+    "sagelib.views.lesson": """announce(source,parser=,described=) examples(*texts) glossed(word,text=)
+        show_source(*things) show_tree(tree,marks=) skip_if_missing() word_glosses()""",
     "sagelib.views.metaphors": "show_marked(rows,column=,glosses=) show_path(tree,metaphor,glosses=)",
     "sagelib.views.plots": "plot_confusion(gold,predicted,title,ax=) plot_probabilities(predictions,title,ax=)",
     "sagelib.views.spans": """plot_scores(text,types,scores) show_marked(rows,column=)
         show_spans(text,gold,predicted=,gloss=)""",
     "sagelib.views.theme": "ACCENT COLOURS FONT INK use_theme()",
     "sagelib.views.trees": "plot_adjacency(graph,title,ax=) plot_hierarchy(graph,title,ax=,highlight=)",
-    "sagelib.views.widgets": """ErrorBrowser(model,rows,before=,notes=,edits=)
+    "sagelib.views.widgets": """ErrorBrowser(model,rows,before=,notes=,edits=,corrections=,before_name=)
+        EntityFinder(model,start=,corrections=)
         ModelExplorer(model,start=,corpus=,edits=) SpanExplorer(model,start,corpus=)
         MetaphorFinder(model,start=,parser=) TreeEditor(start=,corpus=,parser=,edits=)""",
 }
@@ -177,6 +180,7 @@ ATTRIBUTES = {
     "Parser": "named(name) parse(texts,cache=)",
     "EditedTrees": "apply(corpus)",
     "Notes": "table()",
+    "Corrections": "apply(corpus) table()",
 }
 
 
@@ -250,7 +254,7 @@ def released_objects(saved):
     things += [recogniser, entity, places([entity])[entity], Sentences([1], cpu), Parser.named("spacy")]
     finder, span = Finder.load(FORMAT_2 / "mapping", encoder=str(MOVED[1])), Span(0, 0, "风")
     things += [finder, finder.scores("风"), span, Metaphor(span, None, "source"), CORPORA["cmre"]]
-    return {type(thing).__name__: thing for thing in [*things, EditedTrees(), Notes()]}
+    return {type(thing).__name__: thing for thing in [*things, EditedTrees(), Notes(), metaphor_corpus.corrections()]}
 
 
 def test_the_attributes_that_the_notebooks_use(saved):

@@ -21,7 +21,7 @@ from sagelib.mapping.metaphors import Metaphor, Span
 from sagelib.paths import bundled
 from sagelib.syntax.tree import head_word, path_between
 from sagelib.views.widgets import MetaphorFinder
-from sagelib.views.widgets.metaphor_finder import LONGEST
+from sagelib.views.widgets.marked_text import LONGEST
 
 ESSAY = bundled("data") / "sample" / "essay.txt"
 

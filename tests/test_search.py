@@ -114,3 +114,20 @@ def test_the_docs_give_what_each_pattern_finds():
     )
     for name in PATTERNS:
         assert f"| {name} | {search(corpus, name).index.nunique():,} |" in page
+
+
+@pytest.mark.parametrize(
+    ("relation", "tag", "warning"),
+    [
+        ("subject", "NOUN", "no relation subject. These trees have: ROOT, aux:asp, case, dobj"),
+        ("SBV", "NOUN", "no relation SBV."),
+        ({"nsubj", "sujb"}, "NOUN", "no relation sujb."),
+        ("nsubj", "noun", "no tag noun. These trees have: NOUN, PART"),
+        ({"nsubj", "SBV"}, {"ADJ", "a"}, None),
+    ],
+)
+def test_a_name_that_does_not_exist_is_answered_with_those_that_do(relation, tag, warning, caplog):
+    pattern = nx.DiGraph([("head", "below", {"relation": relation})])
+    pattern.add_node("below", tag=tag)
+    search(with_trees(pd.DataFrame({"text": ["寒风啃着他的耳朵。"]}), "spacy"), pattern)
+    assert warning in caplog.text if warning else not caplog.text

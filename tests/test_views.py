@@ -1,4 +1,5 @@
 import io
+import re
 import warnings
 from itertools import combinations
 
@@ -7,7 +8,9 @@ import pandas as pd
 import pytest
 
 from sagelib import Tree
+from sagelib.ner.entities import Entity
 from sagelib.views.plots import plot_confusion, plot_probabilities
+from sagelib.views.spans import span_diagram
 from sagelib.views.theme import use_theme
 from sagelib.views.trees import plot_adjacency, plot_hierarchy
 
@@ -50,3 +53,10 @@ def test_no_boxes_overlap_in_a_hierarchy_of_30_words(heads):
 def test_the_adjacency_matrix_has_heads_in_its_rows():
     ax = plot_adjacency(Tree("风吹", ["风", "吹"], [2, 0], ["nsubj", "ROOT"]).to_networkx(), "title")
     assert ax.collections[0].get_array().tolist() == [[0, 0, 1], [0, 0, 0], [0, 1, 0]]
+
+
+def test_an_entity_is_kept_on_one_line_or_else_says_that_it_goes_on():
+    text = "王" * 60
+    for end, labels in [(25, ["PER"]), (43, ["PER …", "… PER"])]:
+        drawing = span_diagram(text, [Entity.at(text, 20, end, "PER")])
+        assert re.findall(r">([^<>:]*PER[^<>]*)</text>", drawing) == labels

@@ -54,6 +54,9 @@ def make_parser() -> argparse.ArgumentParser:
         parser.add_argument("model", type=Path, metavar="DIR", help="a saved model")
         parser.add_argument("--parser", help="another parser of the model's label scheme, or that of mapping's paths")
         parser.add_argument("--encoder", help="where the model's frozen encoder is now, if it moved")
+    for parser in (*trains, evaluate):
+        meaning = "a file of corrections from the widgets, which take the place of the source's labels"
+        parser.add_argument("--corrections", type=Path, metavar="FILE", help=meaning)
     meaning = "keep a span whose score, a logit, is above this; the model's own, if none is given"
     predict.add_argument("--threshold", type=_number, metavar="T", help=meaning)
     meaning = "a row for each text (the default), or for each entity or metaphor that is found"

@@ -205,7 +205,15 @@ def _evaluate(args: argparse.Namespace) -> None:
 
 
 def _source(args: argparse.Namespace) -> Source:
-    return part(args.task, "corpus").READER.read(args.source, Layout(**_layout(args)))
+    module = part(args.task, "corpus")
+    source = module.READER.read(args.source, Layout(**_layout(args)))
+    if file := getattr(args, "corrections", None):
+        right = module.corrections(file)
+        if not right.path.is_file():
+            raise UserError(f"--corrections needs a file, and {file} is none")
+        log.info("Texts of %s that have a correction: %d.", args.source, source.corpus["text"].isin(right.load()).sum())
+        return source._replace(corpus=right.apply(source.corpus))
+    return source
 
 
 def _layout(args: argparse.Namespace) -> dict[str, Any]:
@@ -250,7 +258,7 @@ def _emit_rows(args: argparse.Namespace, table: Any) -> None:
     from sagelib.export import plain_records, write_table
 
     if _wants_spreadsheet(args):
-        write_table(table, args.output)
+        write_table(table, args.output, keep_changes=False)
     else:
         _emit(args, (json.dumps(record, ensure_ascii=False) + "\n" for record in plain_records(table)))
 

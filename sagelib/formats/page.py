@@ -22,7 +22,12 @@ class Mark(NamedTuple):
     colour: str = ""  # behind it, if not its element's own
 
 
-Piece = tuple[str, Sequence[Mark]]  # a paragraph is one or more of these, such as its sentences
+class Piece(NamedTuple):
+    """A paragraph is one or more of these, such as its sentences."""
+
+    text: str
+    marks: Sequence[Mark]
+    row: int | None = None  # what a widget is told of a selection in it
 
 
 def marked(paragraphs: Mapping[object, Sequence[Piece]], glosses: Sequence[str] = ()) -> str:
@@ -74,19 +79,20 @@ def page(title: str, *parts: str) -> str:
 """
 
 
-def _piece(text: str, marks: Sequence[Mark]) -> str:
+def _piece(text: str, marks: Sequence[Mark], row: int | None) -> str:
     """The text is cut at every mark's edges, so that marks may nest or cross."""
     edges = sorted({0, len(text), *(mark.start for mark in marks), *(mark.end + 1 for mark in marks)})
     parts = []
     for start, stop in pairwise(edges):
-        html, over = safe(text[start:stop]), [mark for mark in marks if mark.start <= start <= mark.end]
+        html = safe(text[start:stop]).replace("\r", "&#13;")  # which a browser would drop before a line feed
+        over = [mark for mark in marks if mark.start <= start <= mark.end]
         for element in sorted({mark.element for mark in over}):
             own = sorted((mark for mark in over if mark.element == element), key=lambda mark: mark.end - mark.start)
             notes = safe("\n".join(mark.note for mark in own))
             html = f'<{element} title="{notes}"{_click(own[0])}{_style(own[0].colour)}>{html}</{element}>'
         ending = sorted((mark for mark in over if mark.end + 1 == stop), key=lambda mark: -mark.start)
         parts += [html, *map(_label, ending)]
-    return "".join(parts)
+    return "".join(parts) if row is None else f'<span data-row="{row}">{"".join(parts)}</span>'
 
 
 def _label(mark: Mark) -> str:

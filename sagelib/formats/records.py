@@ -89,19 +89,17 @@ def _as_text(value: object) -> str:
     return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else str(value)
 
 
-def _json_lines(content: str) -> Rows:
-    for place, line in documents.lines(content):
-        try:
-            record = json.loads(line)
-        except json.JSONDecodeError as error:
-            raise UserError(f"{place}: is not JSON ({error.msg}, column {error.colno})") from None
-        yield _object(place, record)
+def json_line(place: str, line: str) -> tuple[str, Cells]:
+    try:
+        return _object(place, json.loads(line))
+    except json.JSONDecodeError as error:
+        raise UserError(f"{place}: is not JSON ({error.msg}, column {error.colno})") from None
 
 
 def _json(content: str) -> Rows:
     """A list of objects, or an object on each line. People give either one either ending."""
     if not content.lstrip().startswith("["):
-        yield from _json_lines(content)
+        yield from (json_line(place, line) for place, line in documents.lines(content))
         return
     try:
         records = json.loads(content)

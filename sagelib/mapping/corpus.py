@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from sagelib.corpora.corrections import Corrections
 from sagelib.corpora.public import CORPORA
 from sagelib.corpora.sources import Reader, without_label
 from sagelib.formats.layout import Layout
@@ -52,6 +53,11 @@ def read(source: str | os.PathLike[str], **layout: Any) -> pd.DataFrame:
 def from_text(text: str, wrapped: bool = False) -> pd.DataFrame:
     """The sentences of a string, as `read(file, sentences=True)` gives those of a .txt file."""
     return READER.read_text(text, wrapped)
+
+
+def corrections(path: str | os.PathLike[str] = "corrections-mapping.jsonl") -> Corrections:
+    """The sentences whose metaphors were corrected in `MetaphorFinder`."""
+    return Corrections(READER, "metaphors", path)
 
 
 def available() -> str:

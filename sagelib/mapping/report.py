@@ -83,7 +83,7 @@ def marked(rows: pd.DataFrame, column: str = "predicted", clickable: bool = Fals
     for number, (row, _, metaphor) in enumerate(listed(rows, column), 1):
         marks[row] += _marks(metaphor, number, str(number - 1) if clickable else "")
     for row, ((paragraph, _), text) in enumerate(zip(positions(rows), rows["text"], strict=True)):
-        paragraphs[paragraph].append((text, marks[row]))
+        paragraphs[paragraph].append(page.Piece(text, marks[row], row if clickable else None))
     return page.marked(paragraphs, glosses)
 
 

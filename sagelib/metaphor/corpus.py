@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from sagelib.corpora.corrections import Corrections
 from sagelib.corpora.public import CORPORA
 from sagelib.corpora.sources import Reader, without_label
 from sagelib.corpora.splits import checked_split
@@ -36,6 +37,11 @@ def read(source: str | os.PathLike[str], **layout: Any) -> pd.DataFrame:
         A row for each sentence, with `text`, `label` (None where there is none) and the source's other columns.
     """
     return READER.read(source, Layout(**layout)).corpus
+
+
+def corrections(path: str | os.PathLike[str] = "corrections-metaphor.jsonl") -> Corrections:
+    """The labels that were corrected in the error browser."""
+    return Corrections(READER, "label", path)
 
 
 def available() -> str:

@@ -22,6 +22,7 @@ from sagelib.syntax.graph import Graph, to_graph
 from sagelib.syntax.tree import Tree
 
 Contrast = tuple[str, str]  # the class that the margin is for, and the class that it is against
+METAPHOR = "metaphor"  # in a contrast, verb and noun together
 FORWARD_ERRORS = (RuntimeError, ValueError, LookupError, AssertionError)  # of a model given a graph that is no tree
 
 
@@ -55,6 +56,8 @@ class Explainer:
 
     def split(self, tree: Tree, contrast: Contrast) -> dict[str, float]:
         """Three terms that add up to the margin, since equation (8) is linear. Refused for a model that lacks (8)."""
+        if METAPHOR in contrast:
+            raise UserError("the odds of two classes together are no sum of terms")
         terms = branch_terms(self.model, lambda: self._logits(tree))
         return {name: _margin(term, contrast)[0] for name, term in terms.items()}
 
@@ -71,7 +74,7 @@ class Explainer:
             logits = self._copies.logits(without)
         except FORWARD_ERRORS:
             logits = torch.cat([self._logits_if_defined(graph) for graph in without])
-        return _margin(logits - self._logits(tree), contrast)
+        return self._changes(logits, tree, contrast)
 
     def word_effects(self, tree: Tree, contrast: Contrast) -> list[float]:
         """For each word, how the margin changes when it is [MASK] to the encoder and unknown to the GCN."""
@@ -79,7 +82,7 @@ class Explainer:
         hidden = [
             graph._replace(nodes=(*graph.nodes[:n], "", *graph.nodes[n + 1 :])) for n in range(1, len(graph.nodes))
         ]
-        return _margin(self._masked.logits(hidden) - self._logits(tree), contrast)
+        return self._changes(self._masked.logits(hidden), tree, contrast)
 
     def table(self, tree: Tree, contrast: Contrast | None = None) -> pd.DataFrame:
         """A row for each word, with both effects."""
@@ -100,6 +103,10 @@ class Explainer:
             if word:
                 variants[word - 1][token] = tokenizer.mask_token_id
         return Batch.encoded(self.model, [example._replace(tokens=ids) for ids in variants])
+
+    def _changes(self, logits: Tensor, tree: Tree, contrast: Contrast) -> list[float]:
+        before = self.margin(tree, contrast)
+        return [margin - before for margin in _margin(logits, contrast)]
 
     def _logits(self, tree: Tree) -> Tensor:
         return self._whole.logits([self._graph(tree)])
@@ -145,4 +152,6 @@ def _moved(logits: Tensor, others: Tensor) -> float:
 
 
 def _margin(logits: Tensor, contrast: Contrast) -> list[float]:
-    return (logits[:, LABELS.index(contrast[0])] - logits[:, LABELS.index(contrast[1])]).tolist()
+    columns = {label: [n] for n, label in enumerate(LABELS)} | {METAPHOR: [LABELS.index("verb"), LABELS.index("noun")]}
+    first, second = (logits[:, columns[name]].logsumexp(1) for name in contrast)
+    return (first - second).tolist()

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from sagelib.corpora.corrections import Corrections
 from sagelib.corpora.public import CORPORA, SONG
 from sagelib.corpora.sources import Reader
 from sagelib.formats.layout import Layout
@@ -51,6 +52,11 @@ def read(source: str | os.PathLike[str], **layout: Any) -> pd.DataFrame:
         A row for each text, with `text`, `entities` and the source's other columns.
     """
     return READER.read(source, Layout(**layout)).corpus
+
+
+def corrections(path: str | os.PathLike[str] = "corrections-ner.jsonl") -> Corrections:
+    """The sentences whose entities were corrected in `EntityFinder`."""
+    return Corrections(READER, "entities", path)
 
 
 def available() -> str:

@@ -67,9 +67,9 @@ def mentions(rows: pd.DataFrame, column: str = "predicted", chapter: str = "", b
     return beside(pd.DataFrame(table, columns=names, dtype=object), others)
 
 
-def marked(rows: pd.DataFrame, column: str = "predicted") -> str:
-    """The key and the whole text, as HTML."""
-    return _marked(list(_sentences(rows, column)), is_page=False)
+def marked(rows: pd.DataFrame, column: str = "predicted", clickable: bool = False) -> str:
+    """The key and the whole text, as HTML. A click on a `clickable` mark reports its position among all entities."""
+    return _marked(list(_sentences(rows, column, whole=clickable)), is_page=False, clickable=clickable)
 
 
 def to_html(rows: pd.DataFrame, title: str, threshold: float = 0.0) -> str:
@@ -106,18 +106,19 @@ def write_annotated(
         raise UserError(f"{path}: annotated text is saved as .xml or .ann")
 
 
-def _sentences(rows: pd.DataFrame, column: str, chapter: str = "") -> Iterator[Sentence]:
+def _sentences(rows: pd.DataFrame, column: str, chapter: str = "", whole: bool = False) -> Iterator[Sentence]:
+    """With `whole`, no row is cut."""
     all_scores = rows["scores"] if column == "predicted" and "scores" in rows else [None] * len(rows)
     columns = zip(chapters(rows, chapter), positions(rows), rows["text"], rows[column], all_scores, strict=True)
     for row, (name, (paragraph, first), text, entities, scores) in enumerate(columns):
         score_of = dict(zip(entities, scores, strict=True)) if isinstance(scores, list) else {}
-        for offset, sentence, own in in_sentences(text, entities or []):
+        for offset, sentence, own in [(0, text, entities or [])] if whole else in_sentences(text, entities or []):
             own_scores = dict(zip(own, map(score_of.get, moved(own, offset)), strict=True))
             start = first + offset if isinstance(first, int) else first  # a table's own column may hold anything
             yield Sentence(row, name, paragraph, start, sentence, own_scores)
 
 
-def _marked(sentences: list[Sentence], is_page: bool) -> str:
+def _marked(sentences: list[Sentence], is_page: bool, clickable: bool = False) -> str:
     """On a page, each chapter has a heading, and each label leads to the index."""
     parts, number, types, has_inner = [], 0, Counter[str](), False
     for chapter, own in groupby(sentences, lambda sentence: sentence.chapter):
@@ -126,10 +127,10 @@ def _marked(sentences: list[Sentence], is_page: bool) -> str:
             marks = []
             for entity, place in places(sentence.scores).items():
                 mark = _mark(entity, place.depth > 0, sentence.scores[entity], number := number + 1)
-                marks.append(mark if is_page else mark._replace(link=mark.name))
+                marks.append(mark if is_page else mark._replace(link=mark.name, click=str(number - 1) * clickable))
                 types[entity.type] += 1
                 has_inner |= place.depth > 0
-            paragraphs[sentence.paragraph].append((sentence.text, marks))
+            paragraphs[sentence.paragraph].append(page.Piece(sentence.text, marks, sentence.row if clickable else None))
         parts += [f'<h2 lang="zh">{safe(chapter)}</h2>' * (is_page and bool(chapter)), page.marked(paragraphs)]
     samples = [page.sample("mark", f"{kind} {MEANINGS.get(kind, '')}", colour(kind)) for kind, _ in types.most_common()]
     return page.key(samples, "A dashed line marks a name inside another." * has_inner) + "".join(parts)

@@ -1,6 +1,5 @@
 """Trees to and from CoNLL-U."""
 
-import functools
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -11,12 +10,10 @@ import conllu
 
 from sagelib.errors import UserError, located
 from sagelib.storage.files import read_text
+from sagelib.syntax.relations import TAGS
 from sagelib.syntax.tree import Tree
 
-UNIVERSAL_TAGS = {
-    *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"),
-    *("PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"),
-}
+UNIVERSAL_TAGS = TAGS["spacy"]
 
 
 def read_conllu(path: str | os.PathLike[str]) -> list[Tree]:
@@ -28,21 +25,28 @@ def read_conllu(path: str | os.PathLike[str]) -> list[Tree]:
     return trees
 
 
-def sentences(content: str) -> Iterator[tuple[int, Tree, dict[str, str]]]:
-    """Each sentence's first line number, its tree, and its other `# key = value` comments."""
+def blocks(content: str) -> Iterator[tuple[int, str]]:
+    """What stands between blank lines, with its first line number."""
     for filled, group in groupby(enumerate(content.split("\n"), 1), lambda line: bool(line[1].strip())):
-        lines = [(number, line.strip()) for number, line in group]
-        if not filled or all(line.startswith("#") for _, line in lines):
+        if filled:
+            numbers, lines = zip(*group, strict=True)
+            yield numbers[0], "\n".join(lines)
+
+
+def sentences(content: str, first_line: int = 1) -> Iterator[tuple[int, Tree, dict[str, str]]]:
+    """Each sentence's first line number, its tree, and its other `# key = value` comments."""
+    for start, block in blocks(content):
+        start, lines = start + first_line - 1, [line.strip() for line in block.split("\n")]
+        if all(line.startswith("#") for line in lines):
             continue
-        for number, line in lines:
+        for number, line in enumerate(lines, start):
             if not line.startswith("#") and len(line.split("\t")) != 10:
                 raise UserError(f"line {number}: a word's line needs 10 columns with tabs between them")
-        with located(f"sentence at line {lines[0][0]}"):
-            tree, comments = _read_sentence("\n".join(line for _, line in lines))
-        yield lines[0][0], tree, dict(comments)
+        with located(f"sentence at line {start}"):
+            tree, comments = _read_sentence("\n".join(lines))
+        yield start, tree, comments
 
 
-@functools.lru_cache(4096)  # the file of edited trees is read again at every edit
 def _read_sentence(block: str) -> tuple[Tree, dict[str, str]]:
     try:
         (tokens,) = conllu.parse(block)
@@ -108,6 +112,24 @@ def to_conllu(tree: Tree, comments: Mapping[str, object] | None = None) -> str:
         )
     ]
     return conllu.TokenList(tokens, conllu.Metadata(metadata)).serialize()
+
+
+def rewritten(block: str, old: Tree, new: Tree) -> str:
+    """The lines of `old`, changed to hold `new`. Comments, lemmas and all else that a `Tree` lacks stay."""
+    lines = [line.strip().split("\t") for line in block.split("\n")]
+    words = dict(
+        zip(old.spans, zip(old.tags, (cells for cells in lines if cells[0].isdigit()), strict=True), strict=True)
+    )
+    fresh = [line.split("\t") for line in to_conllu(new).split("\n") if line[:1].isdigit()]
+    for span, tag, cells in zip(new.spans, new.tags, fresh, strict=True):
+        if span in words:
+            old_tag, kept = words[span]
+            for column in (0, 6, 7) if tag == old_tag else (0, 3, 4, 6, 7):  # ID, the two tags, HEAD and DEPREL
+                kept[column] = cells[column]
+            cells[:] = kept
+    if old.spans != new.spans:  # ranges and empty nodes would name the wrong words
+        lines = [cells for cells in lines if cells[0].startswith("#")] + fresh
+    return "\n".join(map("\t".join, lines))
 
 
 def _one_line(text: str) -> str:

@@ -2,16 +2,18 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
 
-from sagelib.errors import UserError, located
-from sagelib.storage.files import locked, read_text, write_text
-from sagelib.syntax.conllu import sentences, to_conllu
-from sagelib.syntax.tree import Tree
+from sagelib.errors import UserError
+from sagelib.storage.work import Block, BlockFile
+from sagelib.syntax import conllu
+from sagelib.syntax.tree import Tree, path_between
+
+ROOT_RELATIONS = ("ROOT", "HED")  # spaCy's and LTP's
 
 
 def with_head(tree: Tree, word: int, head: int) -> Tree:
@@ -36,8 +38,10 @@ def with_head(tree: Tree, word: int, head: int) -> Tree:
 
 def with_relation(tree: Tree, word: int, relation: str) -> Tree:
     _check_word(tree, word)
-    if relation.split() != [relation]:
-        raise UserError(f"{relation!r} is not a relation: it must be one word.")
+    _check_name(relation, "relation")
+    if relation.upper() in ROOT_RELATIONS and tree.heads[word - 1]:
+        root = tree.words[tree.heads.index(0)]
+        raise UserError(f"A tree has one {relation}, and that is {root}. To change it, make another word the root.")
     relations = list(tree.relations)
     relations[word - 1] = relation
     return replace(tree, relations=tuple(relations), edited=True)
@@ -53,23 +57,92 @@ def with_root(tree: Tree, word: int) -> Tree:
     return replace(tree, heads=tuple(heads), relations=tuple(relations), edited=True)
 
 
+def with_tag(tree: Tree, word: int, tag: str) -> Tree:
+    _check_word(tree, word)
+    _check_name(tag, "tag")
+    return replace(tree, tags=(*tree.tags[: word - 1], tag, *tree.tags[word:]), edited=True)
+
+
+def with_join(tree: Tree, word: int) -> Tree:
+    """Join `word` to the next. The new word has the head, relation and tag of the one that was nearer the root."""
+    _check_word(tree, word)
+    if word == len(tree.words):
+        raise UserError(f"{tree.words[-1]} is the last word, so there is none to join it to.")
+    kept = min((word + 1, word), key=lambda node: len(path_between(tree, node, 0)))
+    rows = list(zip(tree.words, [head - (head > word) for head in tree.heads], tree.relations, tree.tags, strict=True))
+    rows[word - 1 : word + 1] = [(tree.words[word - 1] + tree.words[word], *rows[kept - 1][1:])]
+    return _from_rows(tree, rows)
+
+
+def with_split(tree: Tree, word: int, length: int) -> Tree:
+    """Cut `word` after so many characters. The second part keeps its arcs, and the first hangs from the second."""
+    _check_word(tree, word)
+    whole = tree.words[word - 1]
+    if not 0 < length < len(whole):
+        raise UserError(f"{whole} cannot be cut after {length} of its {len(whole)} characters.")
+    rows = list(zip(tree.words, [head + (head >= word) for head in tree.heads], tree.relations, tree.tags, strict=True))
+    first = (whole[:length], word + 1, "ATT" if tree.scheme == "ltp" else "dep", tree.tags[word - 1])
+    rows[word - 1 : word] = [first, (whole[length:], *rows[word - 1][1:])]
+    return _from_rows(tree, rows)
+
+
+def _from_rows(tree: Tree, rows: list[tuple[str, int, str, str]]) -> Tree:
+    words, heads, relations, tags = zip(*rows, strict=True)
+    return Tree(tree.text, words, heads, relations, tags, tree.scheme, edited=True)
+
+
+def _check_name(name: str, what: str) -> None:
+    if name.split() != [name]:
+        raise UserError(f"{name!r} is not a {what}: it must be one word.")
+
+
 def _check_word(tree: Tree, word: int) -> None:
     if not 1 <= word <= len(tree.words):
         raise UserError(f"There is no word {word}: they are numbered from 1 to {len(tree.words)}.")
+
+
+class TreeFile(BlockFile[Tree]):
+    """The edited trees of one label scheme."""
+
+    separator = "\n\n"
+
+    def __init__(self, path: Path, scheme: str | None) -> None:
+        super().__init__(path)
+        self.scheme = scheme
+
+    def _split(self, content: str) -> Iterator[tuple[int, str]]:
+        return conllu.blocks(content)
+
+    def _parse(self, number: int, lines: str) -> Block[Tree]:
+        for _, tree, _ in conllu.sentences(lines, number):
+            return Block(lines, tree.text, replace(tree, scheme=self.scheme, edited=True))
+        return Block(lines)
+
+    def _format(self, text: str, value: Tree | None, old: Block[Tree]) -> str:
+        """A tree that is the parser's again is forgotten, unless the user has written more in its lines."""
+        if value and old.value and old.lines != conllu.to_conllu(old.value).rstrip():
+            return conllu.rewritten(old.lines, old.value, value)
+        return conllu.to_conllu(value).rstrip() if value and value.edited else ""
+
+    def _is_about(self, text: str, lines: str) -> bool:
+        return any(found.split() == text.split() for found in re.findall(r"#\s*text\s*=(.*)", lines))
 
 
 class EditedTrees:
     """The user's corrections, in a CoNLL-U file for each label scheme. Several kernels may share the folder."""
 
     def __init__(self, folder: str | os.PathLike[str] = ".") -> None:
-        self.folder = Path(folder).resolve()
+        self.folder, self._files = Path(folder).expanduser().resolve(), dict[str | None, TreeFile]()
 
     def path(self, scheme: str | None) -> Path:
         return self.folder / f"edited-{re.sub(r'[^a-z0-9]', '_', scheme or 'unnamed')}.conllu"
 
+    def file(self, scheme: str | None) -> TreeFile:
+        return self._files.setdefault(scheme, TreeFile(self.path(scheme), scheme))
+
     def load(self, scheme: str | None) -> dict[str, Tree]:
-        """Each edited tree, by its text."""
-        return {tree.text: replace(tree, scheme=scheme, edited=True) for tree, _ in self._read(scheme)[1]}
+        """Each edited tree, by its text. One whose lines cannot be read is left out, with a warning."""
+        return self.file(scheme).load()
 
     def apply(self, corpus: pd.DataFrame) -> pd.DataFrame:
         """A copy of a parsed corpus in which edited trees take the place of the parser's."""
@@ -78,21 +151,4 @@ class EditedTrees:
 
     def save(self, tree: Tree) -> None:
         """Store an edited tree, or forget the edit of one that is the parser's again. Other lines stay as they are."""
-        with locked(self.path(tree.scheme)):
-            preamble, stored = self._read(tree.scheme)
-            blocks = [block for other, block in stored if other.text != tree.text]
-            if tree.edited:
-                mine = next((block for other, block in stored if other.text == tree.text), "")
-                blocks.append(to_conllu(tree, next((comments for _, _, comments in sentences(mine)), None)))
-            write_text(self.path(tree.scheme), "".join(b.rstrip() + "\n\n" for b in [preamble, *blocks] if b.strip()))
-
-    def _read(self, scheme: str | None) -> tuple[str, list[tuple[Tree, str]]]:
-        """What stands before the first sentence, and each tree with its own lines."""
-        path = self.path(scheme)
-        with located(path):
-            content = read_text(path) if path.exists() else ""
-            found = list(sentences(content))
-        lines = content.split("\n")
-        starts = [0, *(number - 1 for number, _, _ in found), len(lines)]
-        preamble, *blocks = ("\n".join(lines[start:end]) for start, end in pairwise(starts))
-        return preamble, [(tree, block) for (_, tree, _), block in zip(found, blocks, strict=True)]
+        self.file(tree.scheme).update(tree.text, lambda _: tree)

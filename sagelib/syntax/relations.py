@@ -1,9 +1,17 @@
-"""What each relation of a label scheme means."""
+"""The tags of each label scheme, and what each of its relations means."""
 
 import csv
 import functools
 
 from sagelib import paths
+
+TAGS: dict[str | None, list[str]] = {
+    "spacy": [
+        *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"),
+        *("PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"),
+    ],
+    "ltp": [*"abcdeghijkmn", "nd", "nh", "ni", "nl", "ns", "nt", "nz", *"opqruv", "wp", "ws", "x", "z"],
+}
 
 
 @functools.cache

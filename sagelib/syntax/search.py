@@ -4,6 +4,7 @@ A pattern is a small `networkx.DiGraph` whose edges run from head to dependent. 
 and an edge for a `relation`: either one string, or a set of which any will do.
 """
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -13,7 +14,10 @@ from networkx.algorithms.isomorphism import DiGraphMatcher
 
 from sagelib.errors import UserError
 from sagelib.syntax.patterns import named
+from sagelib.syntax.relations import TAGS, meanings
 from sagelib.syntax.tree import Tree
+
+log = logging.getLogger(__name__)
 
 Pattern: TypeAlias = str | nx.DiGraph | Sequence[nx.DiGraph]  # a name, a graph, or graphs of which any will do
 
@@ -30,6 +34,8 @@ def search(corpus: pd.DataFrame, pattern: Pattern) -> pd.DataFrame:
     names = list(dict.fromkeys(node for choices in shapes.values() for shape in choices for node in shape))
     if clash := [name for name in names if name in (*corpus.columns, "matched")]:
         raise UserError(f"the pattern's node {clash[0]!r} has the name of a column; rename it")
+    if shapes and not isinstance(pattern, str):
+        _warn_of_unknown_names(next(iter(shapes.values())), list(corpus["tree"]))
     found = [
         (position, tree, match)
         for position, tree in enumerate(corpus["tree"])
@@ -58,17 +64,29 @@ def _shapes(pattern: Pattern, scheme: str | None) -> list[nx.DiGraph]:
     return shapes
 
 
+def _warn_of_unknown_names(shapes: list[nx.DiGraph], trees: list[Tree]) -> None:
+    """A set may name one relation in both schemes, so the other scheme's name is no mistake beside a known one."""
+    demands = [data for shape in shapes for *_, data in (*shape.nodes.data(), *shape.edges.data())]
+    glossaries = {"relation": {scheme: list(meanings(scheme)) for scheme in TAGS}, "tag": TAGS}
+    for key, glossary in glossaries.items():
+        used = {name for tree in trees for name in getattr(tree, f"{key}s")}
+        known = used.union(*(glossary.get(scheme, ()) for scheme in {tree.scheme for tree in trees}))
+        wanted = [data[key] for data in demands if key in data]
+        elsewhere = set().union(*glossary.values()) if any(known & names for names in wanted) else set()
+        if unknown := sorted(set().union(*wanted) - known - elsewhere):
+            log.warning("There is no %s %s. These trees have: %s.", key, " or ".join(unknown), ", ".join(sorted(used)))
+
+
 def _matches(tree: Tree, shapes: list[nx.DiGraph]) -> Iterator[dict[Any, int]]:
     words = [{"word": word, "tag": tag} for word, tag in zip(tree.words, tree.tags, strict=True)]
-    seen = []
+    seen: dict[object, dict[Any, int]] = {}
     for shape in shapes:
         # The matcher is slow, so it is shown only the arcs that could stand for one of the pattern's.
         if (graph := _candidates(tree, words, shape)) is None:
             continue
         for mapping in DiGraphMatcher(graph, shape, _fits, _fits).subgraph_monomorphisms_iter():
-            if (match := {node: number for number, node in mapping.items()}) not in seen:
-                seen.append(match)
-    yield from sorted(seen, key=lambda match: sorted(match.values()))
+            seen.setdefault(frozenset(mapping.items()), {node: number for number, node in mapping.items()})
+    yield from sorted(seen.values(), key=lambda match: sorted(match.values()))
 
 
 def _candidates(tree: Tree, words: list[dict[str, str]], shape: nx.DiGraph) -> nx.DiGraph | None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import NamedTuple, Protocol
@@ -38,6 +38,7 @@ class Mark(NamedTuple):
 class Marks(NamedTuple):
     words: Mapping[int, Mark] = {}  # by the word's number; 0 is Root
     arcs: Mapping[int, Mark] = {}  # by the number of the arc's dependent
+    legend: Sequence[Mark] = ()  # what each colour means; one with no colour is a remark
 
 
 def canvas(label: str, width: float, height: float, parts: Iterable[str]) -> str:
@@ -50,10 +51,14 @@ def canvas(label: str, width: float, height: float, parts: Iterable[str]) -> str
     )
 
 
-def document(tree: Drawable, width: float, height: float, parts: Iterable[str]) -> str:
-    """A tree's drawing. An edited tree says so."""
-    if tree.edited:
-        parts, height = [*parts, text("✎ edited", 38, height + 10, LABEL_SIZE, "#a04400")], height + 18
+def document(tree: Drawable, width: float, height: float, parts: Iterable[str], legend: Sequence[Mark] = ()) -> str:
+    """A tree's drawing, with its legend below. An edited tree says so."""
+    parts = list(parts)
+    for colour, meaning in [*legend, *[Mark("", "✎ edited")] * tree.edited]:
+        left = MARGIN + 20 * bool(colour)
+        swatch = box(MARGIN + 7, height - 1, 14, 13, colour) if colour else ""
+        parts += [swatch, f'<g text-anchor="start">{text(meaning, left, height + 10, colour=FAINT)}</g>']
+        width, height = max(width, left + text_width(meaning) + MARGIN), height + 18
     return canvas(tree.text, width, height, parts)
 
 

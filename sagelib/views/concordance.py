@@ -8,7 +8,7 @@ from sagelib.syntax.svg import INK, safe
 from sagelib.syntax.tree import Tree
 from sagelib.views import markup
 from sagelib.views.drawings import PICKED, match_marks
-from sagelib.views.lesson import word_glosses
+from sagelib.views.lesson import glosses_in
 
 
 def concordance(matches: pd.DataFrame, limit: int = 10, unfolded: int = 1) -> HTML:
@@ -18,7 +18,7 @@ def concordance(matches: pd.DataFrame, limit: int = 10, unfolded: int = 1) -> HT
         tree, matched = row["tree"], row["matched"]
         remarks = [row.get("label"), "✎ edited" if tree.edited else None, row.get("gloss")]
         after = safe(" · ".join(remark for remark in remarks if isinstance(remark, str)))
-        drawing = markup.scrolling(arc_diagram(tree, word_glosses(), match_marks(tree, matched)))
+        drawing = markup.scrolling(arc_diagram(tree, glosses_in(tree.text), match_marks(tree, matched), markup.WIDTH))
         summary = f'<summary style="display:list-item">{_lit(tree, set(matched.values()))} <i>{after}</i></summary>'
         lines.append(f"<details{' open' if number < unfolded else ''}>{summary}{drawing}</details>")
     return markup.static("".join(lines))

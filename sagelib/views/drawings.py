@@ -31,7 +31,7 @@ def hierarchy(tree: Tree, glosses: Mapping[str, str], marks: Marks) -> str:
             head_x, head_y = at[tree.heads[node - 1]]
             line = f'<path d="M{head_x:.0f} {head_y + tall}L{x:.0f} {y - 18}" {svg.stroke(marks.arcs.get(node))}/>'
             parts.append(svg.arc_group(tree, node, line, svg.text(labels[node], x, y - 5, colour=LINE)))
-    return svg.document(tree, width + 2 * MARGIN, max(y for _, y in at.values()) + tall + MARGIN, parts)
+    return svg.document(tree, width + 2 * MARGIN, max(y for _, y in at.values()) + tall + MARGIN, parts, marks.legend)
 
 
 def matrix(tree: Tree, glosses: Mapping[str, str], marks: Marks) -> str:
@@ -68,7 +68,7 @@ def matrix(tree: Tree, glosses: Mapping[str, str], marks: Marks) -> str:
                 svg.text(labels[node], x, y + 16, colour=INK),
             )
         )
-    return svg.document(tree, left + MARGIN, top + tall * len(nodes) + MARGIN, parts)
+    return svg.document(tree, left + MARGIN, top + tall * len(nodes) + MARGIN, parts, marks.legend)
 
 
 VIEWS = {"arcs": arc_diagram, "hierarchy": hierarchy, "matrix": matrix}
@@ -91,13 +91,16 @@ def neighbourhood_marks(tree: Tree, word: int, layers: int) -> Marks:
     for node in heard_by(tree, word, layers):
         colour, note = words.get(node, Mark(HEARD))
         words[node] = Mark(colour, f"{note}*")
-    return Marks(words, {node: Mark(LIT_ARC) for node in (word, *dependents)})
+    legend = [Mark(PICKED, "this word"), Mark(NEAR, "its head, and its dependents (dep)")]
+    legend.append(Mark(HEARD, f"* sends it messages, at layer {layers} of the paper's GCN"))
+    return Marks(words, {node: Mark(LIT_ARC) for node in (word, *dependents)}, legend)
 
 
 def path_marks(tree: Tree, path: Sequence[int]) -> Marks:
     """The words of a path, numbered from its start."""
     dependents = [a if a and tree.heads[a - 1] == b else b for a, b in pairwise(path)]
-    return Marks({node: Mark(PICKED, str(n)) for n, node in enumerate(path)}, dict.fromkeys(dependents, Mark(LIT_ARC)))
+    words, legend = {node: Mark(PICKED, str(n)) for n, node in enumerate(path)}, "the path, with its steps numbered"
+    return Marks(words, dict.fromkeys(dependents, Mark(LIT_ARC)), [Mark(PICKED, legend)])
 
 
 def match_marks(tree: Tree, matched: Mapping[str, int]) -> Marks:

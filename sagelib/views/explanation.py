@@ -1,5 +1,6 @@
 """What the model explorer shows, from plain functions."""
 
+import functools
 import math
 from collections.abc import Callable, Mapping
 
@@ -11,51 +12,80 @@ from sagelib.errors import UserError
 from sagelib.metaphor import LABELS
 from sagelib.metaphor.corpus import read
 from sagelib.metaphor.detector import Detector
-from sagelib.metaphor.explain import Contrast, Explainer, syntax_influence, tree_influence
+from sagelib.metaphor.explain import METAPHOR, Contrast, Explainer, syntax_influence, tree_influence
 from sagelib.syntax.diagram import arc_diagram
 from sagelib.syntax.svg import Mark, Marks, safe
 from sagelib.syntax.tree import Tree
 from sagelib.views import markup
-from sagelib.views.lesson import sentence_gloss, word_glosses
-from sagelib.views.theme import COLOURS
+from sagelib.views.lesson import glosses_in, sentence_gloss
+from sagelib.views.theme import COLOURS, INK
 
 FULL_COLOUR = 3.0  # logits. Fixed, so that a tiny effect stays pale however tiny the others are.
 SLIGHT = 0.03  # a syntax branch that moves less probability than this hardly matters
+STRONGEST = 6  # words
+CONTRASTS = [(METAPHOR, "literal"), ("verb", "literal"), ("noun", "literal"), ("verb", "noun")]
+METHOD = (
+    "The margin is the logit of one class less that of the other. Each number in the drawing is the change in the "
+    "margin when that word is masked, or that arc removed. So a word with a negative number (purple) supports the "
+    f"first class, and one with a positive number (green) supports the second. Full colour is ±{FULL_COLOUR:.0f}."
+)
 WORD_SCALE = LinearSegmentedColormap.from_list("words", ["#b79be0", "#ffffff", "#5fcfa6"], N=255)
 ARC_SCALE = LinearSegmentedColormap.from_list("arcs", ["#6a2fb8", "#d3d7dc", "#007a52"], N=255)
 
 
 def effect_marks(explainer: Explainer, tree: Tree, contrast: Contrast) -> Marks:
+    """The strongest come first."""
+
     def marks(effects: list[float], scale: LinearSegmentedColormap, digits: int) -> dict[int, Mark]:
         return {
-            word: Mark(to_hex(scale(0.5 + effect / FULL_COLOUR / 2)), f"{effect:+z.{digits}f}")
+            word: Mark(_shade(scale, effect), f"{effect:+z.{digits}f}")
             if math.isfinite(effect)
-            else Mark(to_hex(scale(0.5)), "undefined")
-            for word, effect in enumerate(effects, 1)
+            else Mark(_shade(scale, 0), "undefined")
+            for word, effect in sorted(enumerate(effects, 1), key=lambda pair: -abs(pair[1]))
         }
 
     words, arcs = explainer.word_effects(tree, contrast), explainer.arc_effects(tree, contrast)
-    return Marks(marks(words, WORD_SCALE, 1), marks(arcs, ARC_SCALE, 2))
+    legend = [
+        Mark(to_hex(WORD_SCALE(end)), f"{sign} supports {name}")
+        for end, sign, name in zip((0.0, 1.0), "−+", contrast, strict=True)
+    ]
+    legend.append(Mark("", "Numbers: the change in {} − {} without it.".format(*contrast)))
+    return Marks(marks(words, WORD_SCALE, 1), marks(arcs, ARC_SCALE, 2), legend)
+
+
+def strongest_words(tree: Tree, marks: Marks) -> str:
+    """From `effect_marks`. In a widget, a click on one picks it."""
+    style = f"padding:1px 6px;border-radius:4px;white-space:nowrap;color:{INK}"
+    chips = [
+        f'<span data-click="strongest {word}" style="{style};background:{mark.colour}">'
+        f"{safe(tree.words[word - 1])} {mark.note}</span>"
+        for word, mark in list(marks.words.items())[:STRONGEST]
+    ]
+    return f"Strongest words: {' '.join(chips)}"
 
 
 def report(explainer_of: Callable[[Tree], Explainer], trees: Mapping[str, Tree], contrast: Contrast) -> str:
-    """For each named tree, the three probabilities, the margin and, if the model has one, its split."""
+    """For each named tree, its prediction, the three probabilities, the margin and, if the model has one, its split."""
     try:
         splits, limit = [explainer_of(tree).split(tree, contrast) for tree in trees.values()], ""
     except UserError as error:
-        splits, limit = [{} for _ in trees], f" <b>Not shown:</b> {safe(str(error))}."
+        splits, limit = [{} for _ in trees], f"<div>The margin is not split: {safe(str(error))}.</div>"
     rows = []
     for (name, tree), split in zip(trees.items(), splits, strict=True):
         p, margin = explainer_of(tree).probabilities(tree), explainer_of(tree).margin(tree, contrast)
         cells = [f"{markup.bar(p[label], COLOURS[label])} {p[label]:.1%}" for label in LABELS]
-        rows.append([name, *cells, f"<b>{margin:+z.2f}</b>", *(f"{term:+z.2f}" for term in split.values())])
+        rows.append(
+            [
+                name,
+                f"<b>{max(LABELS, key=p.__getitem__)}</b>",
+                *cells,
+                f"<b>{margin:+z.2f}</b>",
+                *(f"{term:+z.2f}" for term in split.values()),
+            ]
+        )
     first, second = contrast
     terms = [] if limit else ["= semantic", "+ syntax", "+ bias"]
-    return markup.table(["tree", *LABELS, f"margin, {first} − {second}", *terms], rows) + (
-        f'<p style="margin:4px 0">The numbers in the drawing are the change in that margin, in logits, when a word is '
-        f"masked or an arc removed. Purple (−): the answer <b>{first}</b> leans on it. Green (+): it tells against. "
-        f"Full colour is ±{FULL_COLOUR:.0f}.{limit}</p>"
-    )
+    return markup.table(["tree", "prediction", *LABELS, f"margin, {first} − {second}", *terms], rows) + limit
 
 
 def syntax_verdict(model: Detector, corpus: pd.DataFrame | None = None) -> str:
@@ -76,11 +106,15 @@ def syntax_verdict(model: Detector, corpus: pd.DataFrame | None = None) -> str:
 
 def show_explanation(model: Detector, tree: Tree, edited: Tree | None = None) -> HTML:
     """The model explorer's static twin: for one tree, or for a tree and an edit of it."""
-    explainer = Explainer(model, tree)
-    contrast, shown = explainer.contrast(tree), edited or tree
-    trees = {"as given": tree} | ({"edited": edited} if edited else {})
-    drawing = arc_diagram(shown, word_glosses(), effect_marks(explainer, shown, contrast))
-    parts = [markup.caption(tree.text, sentence_gloss(tree.text)), markup.scrolling(drawing)]
-    return markup.static(
-        "".join([*parts, report(lambda _: explainer, trees, contrast), f"<p>{syntax_verdict(model)}</p>"])
-    )
+    shown, explainer_of = edited or tree, functools.cache(lambda each: Explainer(model, each))
+    explainer = explainer_of(shown)
+    contrast, trees = explainer.contrast(shown), {"as given": tree} | ({"edited": edited} if edited else {})
+    marks = effect_marks(explainer, shown, contrast)
+    drawing = arc_diagram(shown, glosses_in(tree.text), marks, markup.WIDTH)
+    parts = [markup.caption(tree.text, sentence_gloss(tree.text)), report(explainer_of, trees, contrast)]
+    parts += [markup.scrolling(drawing), f"<p>{strongest_words(shown, marks)}</p>"]
+    return markup.static("".join([*parts, f"<p>{syntax_verdict(model)}</p>"]))
+
+
+def _shade(scale: LinearSegmentedColormap, effect: float) -> str:
+    return to_hex(scale(0.5 + effect / FULL_COLOUR / 2))

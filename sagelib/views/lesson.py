@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import json
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -39,9 +40,15 @@ def examples(*texts: str) -> pd.DataFrame:
     return _sample().loc[list(texts), ["gloss", "label"]].reset_index()
 
 
-def glossed(word: str) -> str:
-    """A word followed by its English, where the lessons' word list has it."""
-    return f"{word} ({word_glosses()[word]})" if word in word_glosses() else word
+def glossed(word: str, text: str | None = None) -> str:
+    """A word followed by its English: in the sentence `text`, or else as the lessons' word list has it."""
+    glosses = word_glosses() if text is None else glosses_in(text)
+    return f"{word} ({glosses[word]})" if word in glosses else word
+
+
+def glosses_in(text: str) -> dict[str, str]:
+    """The English of each word as this sentence uses it. Only the lessons' own examples have any."""
+    return _glossed_sentences().get(text, {})
 
 
 def sentence_gloss(text: str) -> str | None:
@@ -51,7 +58,7 @@ def sentence_gloss(text: str) -> str | None:
 def show_tree(tree: Tree, marks: Marks | None = None) -> None:
     """The arc diagram, with English for the sentence and for each word, as far as the sample has it."""
     display(markup.static(markup.caption(tree.text, sentence_gloss(tree.text))))
-    display(SVG(arc_diagram(tree, word_glosses(), marks)))
+    display(SVG(arc_diagram(tree, glosses_in(tree.text), marks, markup.WIDTH)))
 
 
 def show_source(*things: Any) -> None:
@@ -73,6 +80,12 @@ def skip_if_missing() -> Iterator[None]:
 def word_glosses() -> dict[str, str]:
     table = pd.read_csv(paths.bundled("data") / "sample" / "words.tsv", sep="\t", keep_default_na=False)
     return dict(zip(table["word"], table["gloss"], strict=True))
+
+
+@functools.cache
+def _glossed_sentences() -> dict[str, dict[str, str]]:
+    lines = (paths.bundled("data") / "sample" / "glosses.jsonl").read_text("utf-8").splitlines()
+    return {record["text"]: record["words"] for record in map(json.loads, lines)}
 
 
 @functools.cache

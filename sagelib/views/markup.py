@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from IPython.display import HTML
 
-from sagelib.syntax.svg import safe
+from sagelib.syntax.svg import Mark, safe
+
+WIDTH = 850  # pixels, of a cell's output in JupyterLab on a screen 1280 wide
 
 
 def static(content: str) -> HTML:
@@ -12,14 +14,24 @@ def static(content: str) -> HTML:
     return HTML(f'<div class="tex2jax_ignore mathjax_ignore">{content}</div>')
 
 
-def scrolling(content: str) -> str:
-    """A wide drawing keeps its size, and scrolls."""
-    return f'<div data-scrolls style="overflow-x:auto"><div style="width:max-content">{content}</div></div>'
+def scrolling(content: str, show: int | None = None) -> str:
+    """A wide drawing keeps its size, and scrolls. A widget scrolls it to the word `show`."""
+    target = "" if show is None else f"word {show}"
+    return f'<div data-scrolls="{target}" style="overflow:auto"><div style="width:max-content">{content}</div></div>'
+
+
+def legend(entries: Iterable[Mark]) -> str:
+    def entry(colour: str, meaning: str) -> str:
+        swatch = f"display:inline-block;width:13px;height:11px;margin-right:4px;border-radius:3px;background:{colour}"
+        sample = f'<span style="{swatch}"></span>' if colour else ""
+        return f'<span style="margin-right:12px">{sample}{safe(meaning)}</span>'
+
+    return f'<div class="sage-legend">{" ".join(entry(*mark) for mark in entries)}</div>'
 
 
 def caption(text: str, gloss: object = None) -> str:
     english = f" <i>{safe(gloss)}</i>" if isinstance(gloss, str) else ""
-    return f'<p style="margin:6px 0"><b>{safe(text)}</b>{english}</p>'
+    return f'<p class="sage-caption" style="margin:6px 0"><b>{safe(text)}</b>{english}</p>'
 
 
 def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:

@@ -9,7 +9,7 @@ from sagelib.formats.page import STYLE
 from sagelib.mapping import report
 from sagelib.mapping.metaphors import Metaphor
 from sagelib.syntax.diagram import arc_diagram
-from sagelib.syntax.svg import Mark
+from sagelib.syntax.svg import Mark, Marks
 from sagelib.syntax.tree import Tree
 from sagelib.views import markup
 from sagelib.views.drawings import path_marks
@@ -23,8 +23,8 @@ def path_drawing(tree: Tree, metaphor: Metaphor, glosses: Mapping[str, str] | No
     marks = path_marks(tree, path)
     ends = {path[0]: Mark(TARGET, "target"), path[-1]: Mark(SOURCE, "source")}
     said = report.describe(tree, path) if metaphor.target else f"{metaphor.source.text} has no target"
-    drawing = arc_diagram(tree, glosses, marks._replace(words={**marks.words, **ends}))
-    return markup.caption(said) + markup.scrolling(drawing)
+    drawing = arc_diagram(tree, glosses, Marks({**marks.words, **ends}, marks.arcs), markup.WIDTH)
+    return markup.caption(said) + markup.scrolling(drawing, show=path[-1])
 
 
 def show_path(tree: Tree, metaphor: Metaphor, glosses: Mapping[str, str] | None = None) -> None:

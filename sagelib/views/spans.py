@@ -1,6 +1,6 @@
 """A text with its entities stacked above and below it, and the scores that they were read from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -18,19 +18,18 @@ from sagelib.syntax.svg import FAINT, INK, MARGIN, WORD_SIZE
 from sagelib.views import markup
 
 SCALE, FULL_COLOUR = LinearSegmentedColormap.from_list("scores", ["#a9bad3", "#ffffff", "#c2410c"]), 16
-STEP, BAR, LABELS, LINE_LENGTH, CELL = 34, 19, 66, 24, 17  # pixels, but for the characters on a line
+STEP, BAR, LABELS, LINE_LENGTH, CELL = 34, 19, 66, 22, 19  # pixels, but for the characters on a line
 
 
 def span_diagram(text: str, gold: Sequence[Entity] | None, predicted: Sequence[Entity] | None = None) -> str:
     """True entities above the text and the model's below. Where both are given, ✗ marks one that the other lacks."""
     parts, y = [], float(MARGIN)
-    for first in range(0, len(text), LINE_LENGTH):
-        line = range(first, min(first + LINE_LENGTH, len(text)))
+    for line in _lines(len(text), [*(gold or []), *(predicted or [])]):
         above, below = (_stack(entities or [], line) for entities in (gold, predicted))
         y += BAR * max([gold is not None, *above.values()])
         parts += [_bar(entity, line, y - BAR * level, predicted) for entity, level in above.items()]
         for n in line:
-            x = LABELS + STEP * (n - first + 0.5)
+            x = LABELS + STEP * (n - line.start + 0.5)
             character = svg.box(x, y + 1, STEP - 2, 28, "#fff") + svg.text(text[n], x, y + 22, WORD_SIZE)
             parts.append(f'<g data-character="{n}">{character}</g>')
         parts += [_bar(entity, line, y + 13 + BAR * level, gold) for entity, level in below.items()]
@@ -55,7 +54,7 @@ def show_marked(rows: pd.DataFrame, column: str = "predicted") -> None:
 
 
 def score_map(text: str, kind: str, scores: np.ndarray, threshold: float) -> str:
-    """One type's scores, as SVG. Each cell names its span, and has a dot if it is above the threshold."""
+    """One type's scores, as SVG. Each cell names its span, and shows its score if that is above the threshold."""
     left, top, shade = MARGIN + CELL, MARGIN + 2 * CELL + 4, CenteredNorm(halfrange=FULL_COLOUR)
     parts = [svg.text(f"{kind}: start ↓ end →", left + 44, MARGIN + 10, colour=FAINT)]
     for n, character in enumerate(text):
@@ -64,10 +63,23 @@ def score_map(text: str, kind: str, scores: np.ndarray, threshold: float) -> str
     rows, columns = np.triu_indices(len(text))
     for i, j, colour in zip(rows.tolist(), columns.tolist(), SCALE(shade(scores[rows, columns])), strict=True):
         x, y = left + CELL * (j + 0.5), top + CELL * i
-        dot = svg.text("●", x, y + 12, 10) if scores[i, j] > threshold else ""
-        title = f"<title>{svg.safe(text[i : j + 1])}: {scores[i, j]:+.1f}</title>"
-        parts.append(f'<g data-span="{i} {j}">{title}{svg.box(x, y, CELL - 1, CELL - 1, to_hex(colour))}{dot}</g>')
+        score, cell = scores[i, j], svg.box(x, y, CELL - 1, CELL - 1, to_hex(colour))
+        if score > threshold:
+            cell = f'<g class="sage-found" stroke="{INK}">{cell}</g>{svg.text(f"{score:z.0f}", x, y + 13, 11)}'
+        said = f"{score:+.1f}" if np.isfinite(score) else "holds the end of a sentence"
+        parts.append(
+            f'<g data-span="{i} {j}"><title>{svg.safe(f"{text[i : j + 1]} as {kind}")}: {said}</title>{cell}</g>'
+        )
     return svg.canvas(kind, max(left + CELL * len(text), 130) + MARGIN, top + CELL * len(text) + MARGIN, parts)
+
+
+def score_key() -> str:
+    """The colours of `score_map`, as HTML."""
+    steps = np.linspace(-FULL_COLOUR, FULL_COLOUR, 5)
+    shades = [svg.Mark(to_hex(SCALE(0.5 + score / FULL_COLOUR / 2)), f"{score:+z.0f}") for score in steps]
+    return markup.legend(
+        [svg.Mark("", "Score, in logits:"), *shades, svg.Mark("", "A boxed cell is above the threshold.")]
+    )
 
 
 def plot_scores(text: str, types: Sequence[str], scores: np.ndarray) -> Sequence[Axes]:
@@ -91,6 +103,16 @@ def plot_scores(text: str, types: Sequence[str], scores: np.ndarray) -> Sequence
     return axes
 
 
+def _lines(length: int, entities: Sequence[Entity]) -> Iterator[range]:
+    """A line ends early to keep an entity whole, unless that would leave it less than half full."""
+    inside, start = {at for entity in entities for at in range(entity.start_idx + 1, entity.end_idx + 1)}, 0
+    while start < length:
+        full = min(start + LINE_LENGTH, length)
+        stop = next((at for at in range(full, start + LINE_LENGTH // 2, -1) if at not in inside), full)
+        yield range(start, stop)
+        start = stop
+
+
 def _stack(entities: Sequence[Entity], line: range) -> dict[Entity, int]:
     """Shortest first, each entity on this line goes one level beyond the furthest that it overlaps."""
     levels, skyline = {}, dict.fromkeys(line, 0)
@@ -106,6 +128,7 @@ def _bar(entity: Entity, line: range, y: float, others: Sequence[Entity] | None)
     start, end = max(entity.start_idx, line.start) - line.start, min(entity.end_idx + 1, line.stop) - line.start
     x, width = LABELS + STEP * (start + end) / 2, STEP * (end - start) - 2
     label = entity.type + ("✗" if others is not None and entity not in others else "")
+    label = "… " * (entity.start_idx < line.start) + label + " …" * (entity.end_idx >= line.stop)  # it wraps
     size = max(6, min(11, int(11 * width / svg.text_width(label, 11))))
     bar = svg.box(x, y, width, BAR - 2, report.colour(entity.type)) + svg.text(label, x, y + 13, size, INK)
     title = svg.safe(f"{entity.entity}: {entity.type}")

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from sagelib.views.lesson import word_glosses
+from sagelib.views.lesson import glosses_in
 from sagelib.views.theme import INK
 
 FONT_SIZE, GAP, LEVEL_HEIGHT = 9, 14, 66  # points
@@ -19,11 +19,11 @@ LIT = PLAIN | {"fc": "#ffe9a8", "ec": INK, "lw": 1.6}  # a heavy border too, so 
 
 def plot_hierarchy(graph: nx.DiGraph, title: str, ax: Axes | None = None, highlight: Container[int] = ()) -> Axes:
     """Each word below its head, in a box with its relation and its gloss. A new figure is as wide as the tree needs."""
-    labels = {}
+    labels, glosses = {}, glosses_in("".join(_word(graph, node) for node in sorted(graph) if node))
     for node in graph:
         relation = "".join(relation for _, _, relation in graph.in_edges(node, data="relation", default=""))
         word = _word(graph, node)
-        labels[node] = f"{relation}\n{word}\n{word_glosses().get(word, '')}"
+        labels[node] = f"{relation}\n{word}\n{glosses.get(word, '')}"
     positions, width = layout(graph, {node: _width(label) + GAP for node, label in labels.items()})
     levels = 1 + max(depth for _, depth in positions.values())
 

@@ -1,6 +1,6 @@
-"""The two things that ipywidgets lacks: HTML that can be clicked, and a text box that suits Chinese typing."""
+"""The parts that every tool is built of, so that they look and behave as one family."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,17 +15,37 @@ from sagelib.syntax.svg import safe
 HERE = Path(__file__).parent
 
 
+class Frame(anywidget.AnyWidget):
+    """Brings the style sheet, keeps keys from the notebook, and says when the kernel is gone."""
+
+    _esm = (HERE / "frame.js").read_text("utf-8")
+    _css = (HERE / "tools.css").read_text("utf-8")
+
+
+class Tool(ipywidgets.VBox):
+    def __init__(self, *children: Any) -> None:
+        super().__init__([Frame(), *children])
+        self.add_class("sage-tool")
+
+
 class Panel(anywidget.AnyWidget):
-    """`on_click` gets the words of the clicked element's data-click attribute."""
+    """HTML from the kernel.
+
+    `on_click` gets the words of the clicked element's data-click attribute. `on_select` gets the row, start and stop
+    of what is selected in each element with a data-row attribute.
+    """
 
     _esm = (HERE / "panel.js").read_text("utf-8")
-    _css = (HERE / "panel.css").read_text("utf-8")
     html = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, on_click: Callable[..., None] | None = None) -> None:
+    def __init__(
+        self, on_click: Callable[..., None] | None = None, on_select: Callable[..., None] | None = None
+    ) -> None:
         super().__init__()
         if on_click:
-            self.on_msg(lambda _, target, __: on_click(*target.split()))
+            self.on_msg(lambda _, sent, __: on_click(*sent["click"].split()) if "click" in sent else None)
+        if on_select:
+            self.on_msg(lambda _, sent, __: on_select(*sent["select"]) if "select" in sent else None)
 
     @contextmanager
     def showing_errors(self) -> Iterator[None]:
@@ -33,31 +53,85 @@ class Panel(anywidget.AnyWidget):
         try:
             yield
         except (UserError, OSError) as error:
-            self.html = f'<b role="alert">⚠ {safe(str(error))}</b>'
+            self.html = alert(str(error))
+
+
+class About(Panel):
+    """A tool's explanation, which opens on request. Its paragraphs are HTML already."""
+
+    def __init__(self, *paragraphs: str) -> None:
+        super().__init__()
+        self.paragraphs = list[str]()
+        self.add_class("sage-about").add(*paragraphs)
+
+    def add(self, *paragraphs: str) -> None:
+        self.paragraphs += paragraphs
+        content = "".join(f"<p>{paragraph}</p>" for paragraph in self.paragraphs)
+        self.html = f"<details><summary>How to use this, and how to read it</summary>{content}</details>"
 
 
 class SentenceBox(anywidget.AnyWidget):
     _esm = (HERE / "sentence_box.js").read_text("utf-8")
+    placeholder = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, on_submit: Callable[[str], None]) -> None:
-        super().__init__()
+    def __init__(self, on_submit: Callable[[str], None], placeholder: str = "Type a sentence, then Enter") -> None:
+        super().__init__(placeholder=placeholder)
         self.on_msg(lambda _, text, __: on_submit(text))
 
 
-def button(label: str, action: Callable[[], object]) -> ipywidgets.Button:
-    widget = ipywidgets.Button(description=label, layout={"width": "auto"})
+class Choice(ipywidgets.Dropdown):
+    """A dropdown that shows a state. `on_pick` hears only what the user picks, and never what `show` sets."""
+
+    def __init__(self, on_pick: Callable[[Any], object], tooltip: str, width: int) -> None:
+        super().__init__(tooltip=tooltip, layout={"width": f"{width}px"})
+        self._is_showing, self._listed = False, tuple[Any, ...]()
+        self.observe(lambda change: self._is_showing or not change["new"] or on_pick(change["new"]), "value")
+
+    def show(self, options: Mapping[Any, str], value: Any = None, otherwise: str = "") -> None:
+        """`options` gives each value's label. `otherwise` stands first, and is shown if `value` is none of them."""
+        self._is_showing = True
+        listed = (*[(otherwise, "")] * bool(otherwise), *((label, key) for key, label in options.items()))
+        if listed != self._listed:
+            self.options = self._listed = listed
+        self.value = value if value in options else "" if otherwise else None
+        self.disabled = not options
+        self._is_showing = False
+
+
+def button(label: str, action: Callable[[], object], tooltip: str = "") -> ipywidgets.Button:
+    widget = ipywidgets.Button(description=label, tooltip=tooltip or None, layout={"width": "auto"})
     widget.on_click(lambda _: action())
     return widget
 
 
-def picker(texts: Iterable[str], items: Sequence[Any], on_pick: Callable[[Any], None]) -> ipywidgets.Dropdown:
-    """A list of texts. Picking one passes on the item in its place."""
-    options = [("or pick one from the corpus", -1), *((text, n) for n, text in enumerate(texts))]
-    widget = ipywidgets.Dropdown(options=options)
-    widget.observe(lambda change: on_pick(items[change["new"]]) if change["new"] >= 0 else None, "value")
-    return widget
+def tabs(options: Iterable[str]) -> ipywidgets.ToggleButtons:
+    """For ways of looking at one thing."""
+    return _toggles(options).add_class("sage-tabs")
+
+
+def switch(options: Iterable[str]) -> ipywidgets.ToggleButtons:
+    """For what a click does."""
+    return _toggles(options).add_class("sage-switch")
+
+
+def group(label: str, *children: Any) -> ipywidgets.HBox:
+    """Controls that belong together, under one name."""
+    return ipywidgets.HBox([*[ipywidgets.Label(label)] * bool(label), *children]).add_class("sage-group")
 
 
 def row(*children: Any) -> ipywidgets.HBox:
     """Side by side, and on to a second line in a narrow window."""
-    return ipywidgets.HBox(children, layout={"flex_flow": "row wrap", "align_items": "center"})
+    return ipywidgets.HBox(children).add_class("sage-row")
+
+
+def alert(message: str) -> str:
+    return f'<b role="alert">⚠ {safe(message)}</b>'
+
+
+def saved(path: Path) -> str:
+    """The style sheet hides this once the kernel is gone."""
+    return f'<span class="sage-saved">✓ Saved in {safe(path.name)}.</span> '
+
+
+def _toggles(options: Iterable[str]) -> ipywidgets.ToggleButtons:
+    return ipywidgets.ToggleButtons(options=list(options), style={"button_width": "auto"}, layout={"width": "auto"})

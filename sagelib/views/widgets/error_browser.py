@@ -1,29 +1,38 @@
-"""From a confusion matrix to a sentence, its explanation, and a note on it."""
+"""From a confusion matrix to a sentence, its explanation, its right label, and a note on it."""
 
 import ipywidgets
 import pandas as pd
 
 from sagelib.corpora import labelled
-from sagelib.metaphor import LABELS, PROBABILITIES
-from sagelib.metaphor.corpus import with_trees
+from sagelib.corpora.corrections import Corrections
+from sagelib.export import write_table
+from sagelib.metaphor import LABELS, PROBABILITIES, corpus
 from sagelib.metaphor.detector import Detector
+from sagelib.metaphor.review import corrected_scores, reviewed
 from sagelib.metaphor.slices import beside_the_rest, compare, in_slice
-from sagelib.notes import Notes
+from sagelib.notes import Note, Notes
 from sagelib.syntax.edits import EditedTrees
 from sagelib.syntax.patterns import PATTERNS
-from sagelib.syntax.svg import INK, safe
+from sagelib.syntax.svg import safe
 from sagelib.syntax.tree import Tree
-from sagelib.views import markup
-from sagelib.views.widgets.elements import Panel, button, row
+from sagelib.views import errors
+from sagelib.views.widgets.elements import About, Choice, Panel, Tool, alert, button, group, row, saved
 from sagelib.views.widgets.model_explorer import ModelExplorer
 from sagelib.views.widgets.note_box import NoteBox
 
 PAGE = 8
 ANY = "any"
+HELP = (
+    "Click a cell of the matrix to list its sentences, and click it again for all errors. The filters make a "
+    "slice, whose error rate is shown beside the rest's. Click a sentence to see why the model predicted as it did, "
+    "to correct its label, and to write a note. The matrix and the list count the labels as given, so a sentence "
+    "stays in its place when you correct it. The scores are shown both ways. Export saves every row, with your "
+    "corrections and notes."
+)
 
 
-class ErrorBrowser(ipywidgets.VBox):
-    """`rows` are `model`'s predictions, and `before` are another run's on the same sentences.
+class ErrorBrowser(Tool):
+    """`rows` are `model`'s predictions, and `before` are those of the run `before_name` on the same sentences.
 
     `.rows` follows every edit to a tree, and `.listed` holds the rows that the filters and the chosen cell leave.
     """
@@ -35,11 +44,20 @@ class ErrorBrowser(ipywidgets.VBox):
         before: pd.DataFrame | None = None,
         notes: Notes | None = None,
         edits: EditedTrees | None = None,
+        corrections: Corrections | None = None,
+        before_name: str = "the run given as `before`",
     ) -> None:
-        self.notes, self.before, edits = notes or Notes(), before, edits or EditedTrees()
-        self.rows = with_trees(labelled(rows), model.settings.parser).reset_index(drop=True)
-        self.cell: tuple[str, ...] = ()  # a label and an answer; with none, every error is listed
-        self.page = 0
+        self.notes, self.corrections, edits = (
+            notes or Notes(),
+            corrections or corpus.corrections(),
+            edits or EditedTrees(),
+        )
+        self.before, self.before_name = before, before_name
+        self.rows = corpus.with_trees(labelled(rows), model.settings.parser).reset_index(drop=True)
+        self.cell: tuple[str, ...] = ()  # a label and a prediction; with none, every error is listed
+        self.page, self.chosen = 0, 0  # `chosen` is the index of the row that was last opened
+        self._opened_from: list[int] = []  # the list as it was then, which Previous and Next walk through
+        self._correction: str | None = None  # of the open sentence, as it was last seen in the file
         self.explorer = ModelExplorer(model, self.rows["tree"][0], self.rows, edits)
         for stale, tree in zip(list(self.rows["tree"]), edits.apply(self.rows)["tree"], strict=True):
             if tree != stale:
@@ -47,65 +65,143 @@ class ErrorBrowser(ipywidgets.VBox):
         if before is not None:
             compare(self.rows, before)  # refuses now, in the cell, what cannot be compared
 
-        longest, on_release = int(self.rows["text"].str.len().max()), {"continuous_update": False}
-        self.confidence = ipywidgets.FloatRangeSlider(
-            value=(0, 1), max=1, step=0.01, description="confidence", **on_release
-        )
-        self.length = ipywidgets.IntRangeSlider(value=(0, longest), max=longest, description="length", **on_release)
-        self.text = ipywidgets.Text(description="holds", placeholder="some characters")
-        self.pattern = ipywidgets.Dropdown(options=[ANY, *PATTERNS], description="pattern")
-        self.change = ipywidgets.Dropdown(options=[ANY, "fixed", "broke", "both wrong"], description="this run")
-        filters = [self.confidence, self.length, self.text, self.pattern, *([] if before is None else [self.change])]
-        self.matrix, self.rates, self.listing = Panel(self.choose_cell), Panel(), Panel(self.choose_sentence)
-        self.earlier, self.later = button("Previous", lambda: self._turn(-1)), button("Next", lambda: self._turn(1))
-        self.note_box = NoteBox(self.notes, "", self._list)
-        self.detail = ipywidgets.VBox()  # filled when a sentence is chosen
-        super().__init__(
-            [row(*filters), row(self.matrix, self.rates), self.listing, row(self.earlier, self.later), self.detail]
-        )
-
-        for control in filters:
-            control.observe(lambda _: self._turn(-self.page), "value")
-        self.explorer.on_change.append(self._follow)
-        self._draw()
+        self.status, self.overview, self.detail = Panel(), self._overview(), self._detail()
+        super().__init__(self.overview, self.detail, self.status)
+        self.add_class("sage-browser")
+        self.explorer.on_change.append(self._update_rows)
+        self.show_list()
 
     def choose_cell(self, *cell: str) -> None:
         self.cell = () if cell == self.cell else cell
         self._turn(-self.page)
 
-    def choose_sentence(self, index: str) -> None:
-        self.explorer.load(self.rows["tree"][int(index)])
-        self.detail.children = self.detail.children or (self.explorer,)  # its message, if it refused the sentence
+    def choose_sentence(self, index: str | int) -> None:
+        self._opened_from = list(self.listed.index) if int(index) in self.listed.index else [int(index)]
+        self._open(int(index))
 
-    def _follow(self, tree: Tree) -> None:
-        if tree.text != self.note_box.text:
-            self.note_box = NoteBox(self.notes, tree.text, self._list)
-            self.detail.children = (self.note_box, self.explorer)
-        if any(other != tree for other in self.rows["tree"][self.rows["text"] == tree.text]):
-            self._update_rows(tree)
+    def show_list(self) -> None:
+        self.overview.layout.display, self.detail.layout.display, self.status.html = None, "none", ""
         self._draw()
 
+    def correct(self, label: str) -> None:
+        """The label as given takes the correction away."""
+        text, given = self.rows.loc[self.chosen, ["text", "label"]]
+        with self.status.showing_errors():
+            try:
+                self.corrections.replace(text, None if label == given else label, self._correction)
+                self.status.html = saved(self.corrections.path) + errors.scores_in_brief(self._scores())
+            finally:
+                self._show_label()
+
+    def export(self) -> None:
+        with self.status.showing_errors():
+            rows = self.rows if self.before is None else compare(self.rows, self.before)
+            path = self.explorer.edits.folder / "exports" / "predictions.xlsx"
+            copy = write_table(reviewed(rows, self.notes, self.corrections), path)
+            kept = f" The old file held changes of yours, and is kept as {safe(copy.name)}." if copy else ""
+            self.status.html = f"Wrote exports/{path.name}.{kept}"
+
+    def _overview(self) -> ipywidgets.VBox:
+        longest, slider = (
+            int(self.rows["text"].str.len().max()),
+            {"continuous_update": False, "layout": {"width": "200px"}},
+        )
+        self.confidence = ipywidgets.FloatRangeSlider(value=(0, 1), max=1, step=0.01, **slider)
+        self.length = ipywidgets.IntRangeSlider(value=(0, longest), max=longest, **slider)
+        self.text = ipywidgets.Text(placeholder="some characters", layout={"width": "130px"})
+        self.pattern = ipywidgets.Dropdown(options=[ANY, *PATTERNS], layout={"width": "140px"})
+        self.change = ipywidgets.Dropdown(options=[ANY, "fixed", "broke", "both wrong"], layout={"width": "105px"})
+        filters = {"Confidence": self.confidence, "Length": self.length, "Holds": self.text, "Pattern": self.pattern}
+        if self.before is not None:
+            filters[f"Change from {self.before_name}"] = self.change
+        for control in filters.values():
+            control.observe(lambda _: self._turn(-self.page), "value")
+        self.matrix, self.rates = Panel(self.choose_cell), Panel().add_class("sage-result")
+        self.listing = Panel(self.choose_sentence).add_class("sage-list")
+        self.earlier, self.later = button("‹ Page", lambda: self._turn(-1)), button("Page ›", lambda: self._turn(1))
+        export = button("Export", self.export, "Save every row for Excel, with your corrections and notes")
+        return ipywidgets.VBox(
+            [
+                row(self.matrix, self.rates),
+                row(*(group(*pair) for pair in filters.items())).add_class("sage-bar"),
+                self.listing,
+                row(group("", self.earlier, self.later), export.add_class("sage-right")),
+                About(HELP),
+            ]
+        )
+
+    def _detail(self) -> ipywidgets.VBox:
+        self.label, self.place = Choice(self.correct, "The right label", 150), Panel()
+        self.steps = {-1: button("‹ Previous", lambda: self._step(-1)), 1: button("Next ›", lambda: self._step(1))}
+        self.review = row().add_class("sage-bar")  # filled when a sentence is opened
+        self.explorer.sources.layout.display = "none"
+        self.explorer.comments = self._comments
+        moves = row(group("", button("Back to the list", self.show_list), *self.steps.values()), self.place)
+        return ipywidgets.VBox([moves, self.review, self.explorer])
+
+    def _step(self, way: int) -> None:
+        if 0 <= (place := self._opened_from.index(self.chosen) + way) < len(self._opened_from):
+            self._open(self._opened_from[place])
+
+    def _open(self, index: int) -> None:
+        with self.status.showing_errors():
+            text, place = self.rows["text"][index], self._opened_from.index(index)
+            self.note_box = NoteBox(self.notes, text, self.notes.load().get(text, Note()))
+            self.explorer.take(self.rows["tree"][index])
+            self.chosen, self.status.html = index, ""
+            self._show_label()
+            self.review.children = (group("Label", self.label), self.note_box)
+            self.steps[-1].disabled, self.steps[1].disabled = place == 0, place == len(self._opened_from) - 1
+            self.place.html = f"{place + 1} of {len(self._opened_from)} ({safe(self._what())})"
+            if self.before is not None:
+                said = compare(self.rows.loc[[index]], self.before)["before"][index]
+                self.place.html += safe(f". Prediction of {self.before_name}: {said}")
+            self.overview.layout.display, self.detail.layout.display = "none", None
+
+    def _show_label(self) -> None:
+        text, given = self.rows.loc[self.chosen, ["text", "label"]]
+        self._correction = self.corrections.load().get(text)
+        names = {label: f"{label}, as given" if label == given else f"{label}, corrected" for label in LABELS}
+        self.label.show(names, self._correction or given)
+
+    def _comments(self) -> dict[str, str]:
+        (item,) = reviewed(self.rows.loc[[self.chosen], ["text", "label"]], self.notes, self.corrections).to_dict(
+            "records"
+        )
+        return {name: value for name, value in item.items() if value}
+
+    def _scores(self) -> pd.DataFrame:
+        return corrected_scores(self.rows, self.corrections)
+
     def _update_rows(self, tree: Tree) -> None:
-        p = self.explorer.explainer(tree).probabilities(tree)
         same = self.rows["text"] == tree.text
-        self.rows.loc[same, PROBABILITIES] = list(p.values())
-        self.rows.loc[same, "predicted"] = max(LABELS, key=p.__getitem__)
-        self.rows["tree"] = [tree if other.text == tree.text else other for other in self.rows["tree"]]
+        if any(other != tree for other in self.rows["tree"][same]):
+            p = self.explorer.explainer(tree).probabilities(tree)
+            self.rows.loc[same, PROBABILITIES] = list(p.values())
+            self.rows.loc[same, "predicted"] = max(LABELS, key=p.__getitem__)
+            self.rows["tree"] = [tree if other.text == tree.text else other for other in self.rows["tree"]]
 
     def _turn(self, pages: int) -> None:
         self.page += pages
         self._draw()
+
+    def _what(self) -> str:
+        if self.cell:
+            return "labelled {} and predicted {}".format(*self.cell)
+        return "wrong" if self.change.value == ANY else self.change.value
 
     def _draw(self) -> None:
         with self.listing.showing_errors():
             rows = self.rows if self.before is None else compare(self.rows, self.before)
             pattern = None if self.pattern.value == ANY else self.pattern.value
             chosen = in_slice(rows, self.confidence.value, self.length.value, self.text.value, pattern)
-            self.rates.html = _rates(beside_the_rest(rows, chosen), rows[chosen])
+            self.rates.html = errors.scores(self._scores()) + errors.rates(beside_the_rest(rows, chosen))
             rows = rows[chosen]
+            if self.before is not None:
+                self.rates.html += errors.changes(rows, self.before_name)
             if self.change.value != ANY:
                 rows = rows[rows["change"] == self.change.value]
-            self.matrix.html = _matrix(rows, self.cell)
+            self.matrix.html = errors.matrix(rows, self.cell)
             if self.cell:
                 rows = rows[(rows["label"] == self.cell[0]) & (rows["predicted"] == self.cell[1])]
             elif self.change.value == ANY:
@@ -118,56 +214,13 @@ class ErrorBrowser(ipywidgets.VBox):
             self._list()
 
     def _list(self) -> None:
-        self.listing.html = self._listing()
-
-    def _listing(self) -> str:
-        start, notes, lines = self.page * PAGE, self.notes.load(), []
-        columns = ["label", "predicted", *([] if self.before is None else ["before"])]
-        for index, item in self.listed[start : start + PAGE].iterrows():
-            text = item["text"]
-            signs = ("▶ " if text == self.note_box.text else "", " ✎ edited" if item["tree"].edited else "")
-            note = safe(notes[text].category or "noted") if text in notes else ""
-            sentence = f'{signs[0]}<span data-click="{index}">{safe(text)}</span>{signs[1]}'
-            lines.append([sentence, *map(safe, item[columns]), f"{item['confidence']:.0%}", note])
-        what = (
-            "labelled {} and answered {}".format(*self.cell)
-            if self.cell
-            else "wrong"
-            if self.change.value == ANY
-            else self.change.value
-        )
-        if not lines:
-            return f"<p>No sentences here ({safe(what)}).</p>"
+        start = self.page * PAGE
+        shown = self.listed[start : start + PAGE].filter(["text", "tree", "label", "predicted", "before", "confidence"])
         heading = (
-            f"<p>{start + 1} to {start + len(lines)} of {len(self.listed)} ({safe(what)}), surest first. Click one.</p>"
+            f"{start + 1} to {start + len(shown)} of {len(self.listed)} ({self._what()}), surest first. Click one."
         )
-        return heading + markup.table(["sentence", *columns, "confidence", "note"], lines)
-
-
-def _matrix(rows: pd.DataFrame, chosen: tuple[str, ...]) -> str:
-    counts, lines = rows.value_counts(["label", "predicted"]), []
-    for label in LABELS:
-        cells = []
-        for answer in LABELS:
-            fill, border = (
-                "#e4dff0" if label == answer else "#fbe3d0",
-                "#e69f00" if (label, answer) == chosen else "transparent",
-            )
-            style = f"width:44px;padding:3px;text-align:center;color:{INK};background:{fill};border:3px solid {border}"
-            count = counts.get((label, answer), 0)
-            sign = "▶ " if (label, answer) == chosen else ""
-            cells.append(f'<div data-click="{label} {answer}" style="{style}">{sign}{count}</div>')
-        lines.append([f"<b>{label}</b>", *cells])
-    return markup.table(["label ↓ answer →", *LABELS], lines)
-
-
-def _rates(table: pd.DataFrame, inside: pd.DataFrame) -> str:
-    lines = [
-        [str(name), f"{size:,}", f"{errors:,}", f"{rate:.1%} ({low:.1%} to {high:.1%})" if size else "–"]
-        for name, size, errors, rate, low, high in table.itertuples()
-    ]
-    html = markup.table(["", "sentences", "errors", "error rate (95% interval)"], lines)
-    if "change" in inside:
-        fixed, broke = (sum(inside["change"] == change) for change in ("fixed", "broke"))
-        html += f'<p style="margin:0 10px">In the slice, this run fixed {fixed} and broke {broke}.</p>'
-    return html
+        table = errors.listing(reviewed(shown, self.notes, self.corrections), self.before_name)
+        self.listing.html = (
+            f"<b>{safe(heading)}</b>{table}" if len(shown) else f"No sentences here ({safe(self._what())})."
+        )
+        self.listing.html += "".join(map(alert, self.corrections.faults[:1]))

@@ -1,91 +1,114 @@
 """A text of the user's with its metaphors marked, and the tree of any one of them."""
 
-import tempfile
-from pathlib import Path
-from typing import Any
-
 import ipywidgets
 import pandas as pd
 
-from sagelib.errors import UserError
-from sagelib.formats.page import STYLE
-from sagelib.mapping import report
-from sagelib.mapping.corpus import from_text, read
+from sagelib.corpora.corrections import Corrections
+from sagelib.mapping import corpus, report
 from sagelib.mapping.finder import Finder
-from sagelib.mapping.metaphors import above
+from sagelib.mapping.metaphors import KINDS, Metaphor, Span, above, in_order
 from sagelib.syntax.parsers import Parser
 from sagelib.syntax.svg import safe
 from sagelib.views.metaphors import path_drawing
-from sagelib.views.widgets.elements import Panel, button, row
+from sagelib.views.widgets.elements import Choice, button, group
+from sagelib.views.widgets.marked_text import MarkedText
 
-LONGEST = 30_000  # characters, which take about a minute on two cores
 REACH = 4.0  # of the slider, to each side of the model's own threshold
-HINT = "Click a marked word to see its tree."
+HELP = (
+    "A lower threshold finds more metaphors, and makes more mistakes. Click a marked word to see its tree, "
+    "change its kind or reject it. To add a metaphor, select its source and press <b>Source</b>; then select its "
+    "target and press <b>Target</b>. To move the edge of a source, click it, select the right characters, and press "
+    "<b>Source</b>."
+)
 
 
-class MetaphorFinder(ipywidgets.VBox):
+class MetaphorFinder(MarkedText):
     """`rows` holds the sentences as they are shown, for `report.mentions` or `report.to_html`.
 
     Args:
         model: a mapping model.
         start: the text to show first.
         parser: for the trees.
+        corrections: where corrected sentences are saved; by default, `mapping.corpus.corrections()`.
     """
 
-    def __init__(self, model: Finder, start: str = "", parser: str = "auto") -> None:
-        self.model, self.parser, self._found = model, parser, pd.DataFrame(columns=["text", "predicted"])
-        self.box = ipywidgets.Textarea(start, placeholder="Paste a text", rows=3, layout={"width": "99%"})
-        self.upload = ipywidgets.FileUpload(accept=".txt,.md,.docx", description="Pick a file")
-        self.wrapped = ipywidgets.Checkbox(description="hard-wrapped lines", indent=False, layout={"width": "auto"})
+    hint = "Click a marked word, or select characters."
+
+    def __init__(
+        self, model: Finder, start: str = "", parser: str = "auto", corrections: Corrections | None = None
+    ) -> None:
+        self.model, self.parser = model, parser
         ends = {"min": model.threshold - REACH, "max": model.threshold + REACH}
-        self.threshold = ipywidgets.FloatSlider(model.threshold, **ends, step=0.25, description="threshold")
-        self.threshold.continuous_update = False
-        self.status, self.text, self.tree = Panel(), Panel(self.select), Panel()
-        self.text.layout = {"max_height": "300px", "overflow": "auto", "flex": "none"}
-        find = button("Find metaphors", lambda: self.load(self.box.value))
-        find.button_style = "primary"
-        controls = row(find, self.upload, self.wrapped, self.threshold)
-        super().__init__([self.box, controls, self.status, self.text, self.tree])
+        self.threshold = ipywidgets.FloatSlider(
+            model.threshold, **ends, step=0.25, continuous_update=False, layout={"width": "170px"}
+        )
+        self.source, self.target = button("Source", self.mark_source), button("Target", self.mark_target)
+        self.kind = Choice(lambda kind: self._change(kind=kind), "How the source is shown", 150)
+        self.no_target = button("Remove target", lambda: self._change(target=None))
+        self.reject = button("Reject", lambda: self.correct(self._others()), "This is no metaphor")
+        tools = [group("Mark the selection as", self.source, self.target)]
+        tools.append(group("This metaphor", self.kind, self.no_target, self.reject))
+        super().__init__(corrections or corpus.corrections(), "Find metaphors", tools, HELP)
+        self.tree = self.below.add_class("sage-fit")
+        self.heading.children += (group("Threshold", self.threshold).add_class("sage-right"),)
         self.threshold.observe(lambda _: self._draw(), "value")
-        self.upload.observe(lambda change: self._open(*change["new"]) if change["new"] else None, "value")
+        self.box.value = start
         if start:
             self.load(start)
 
-    @property
-    def rows(self) -> pd.DataFrame:
-        return self._found.assign(predicted=[above(found, self.threshold.value) for found in self._found["predicted"]])
+    def mark_source(self) -> None:
+        if self.selection:
+            source = Span.at(self.sentence, *self.selection)
+            if self.chosen and self.chosen.source.overlaps(source):
+                self._change(source=source)
+            else:
+                self.correct(in_order([*self.finds, new := Metaphor(source, None, "source")]), new)
 
-    def load(self, text: str) -> None:
-        with self.status.showing_errors():
-            self._predict(from_text(text, self.wrapped.value))
+    def mark_target(self) -> None:
+        if self.selection:
+            self._change(target=Span.at(self.sentence, *self.selection))
 
-    def select(self, number: int | str) -> None:
-        """Draw the tree of a metaphor, by its position among those shown."""
-        if int(number) < len(found := report.listed(self.rows)):  # a click may arrive after the text has changed
-            _, text, metaphor = found[int(number)]
-            with self.tree.showing_errors():
-                self.tree.html = path_drawing(Parser.named(self.parser).parse([text])[0], metaphor)
+    def correct(self, finds: list[Metaphor] | None, chosen: Metaphor | None = None) -> None:
+        """A label has no score."""
+        super().correct(finds and in_order(metaphor._replace(score=None) for metaphor in finds), chosen)
 
-    def _open(self, upload: Any) -> None:
-        with self.status.showing_errors(), tempfile.TemporaryDirectory() as folder:
-            (file := Path(folder, Path(upload["name"]).name)).write_bytes(upload["content"])
-            try:
-                sentences = read(file, sentences=True, wrapped=self.wrapped.value and file.suffix.lower() == ".txt")
-            except UserError as error:
-                raise UserError(str(error).replace(str(file), file.name)) from None
-            self._predict(sentences)
+    def _change(self, **fields: Span | str | None) -> None:
+        if self.chosen:
+            changed = self.chosen._replace(**fields, score=None)
+            self.correct([*self._others(), changed], changed)
 
-    def _predict(self, sentences: pd.DataFrame) -> None:
-        if (length := sum(map(len, sentences["text"]))) > LONGEST:
-            raise UserError(
-                f"the text has {length:,} characters, and this tool shows {LONGEST:,}; "
-                "for more, use `sagelib predict` with --sentences and --output FILE.html"
-            )
-        self.status.html = f"Reading {length:,} characters…"
-        self._found = self.model.predict(sentences, self.threshold.min)
-        self._draw()
+    def _others(self) -> list[Metaphor]:
+        return [metaphor for metaphor in self.finds if metaphor != self.chosen]
 
-    def _draw(self) -> None:
-        rows = self.rows
-        self.status.html = f"<b>{safe(report.counts(rows))}</b> {HINT}{report.KEY}"
-        self.text.html, self.tree.html = f"<style>{STYLE}</style>{report.marked(rows, clickable=True)}", ""
+    def _predict(self, sentences: pd.DataFrame) -> pd.DataFrame:
+        return self.model.predict(sentences, self.threshold.min)
+
+    def _kept(self, finds: list[Metaphor]) -> list[Metaphor]:
+        return above(finds, self.threshold.value)
+
+    def _marked(self, rows: pd.DataFrame) -> tuple[str, str]:
+        return safe(report.counts(rows)), report.KEY + report.marked(rows, clickable=True)
+
+    def _show_own_tools(self) -> str:
+        chosen, selected = self.chosen, self.selection and Span.at(self.sentence, *self.selection)
+        self.source.disabled = not selected
+        self.target.disabled = not (selected and chosen) or selected.overlaps(chosen.source)
+        self.no_target.disabled, self.reject.disabled = not (chosen and chosen.target), not chosen
+        self.kind.show({kind: f"{kind} {name}" for kind, name in KINDS.items() if chosen}, chosen and chosen.kind)
+        self._show_tree()
+        said = (
+            f"<b>{safe(chosen.target.text if chosen.target else '?')} ← {safe(chosen.source.text)}</b>. "
+            if chosen
+            else ""
+        )
+        if selected:
+            return f"{said}Selected: <b>{safe(selected.text)}</b>"
+        return said + "Select its target, if it has one." * bool(chosen and not chosen.target)
+
+    def _show_tree(self) -> None:
+        if self.chosen is None:
+            self.below.html = ""
+        elif not self.selection:
+            self.add_class("sage-with-tree")  # for good, so that the text does not jump at every click
+            with self.below.showing_errors():
+                self.below.html = path_drawing(Parser.named(self.parser).parse([self.sentence])[0], self.chosen)

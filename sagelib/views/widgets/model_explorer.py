@@ -1,14 +1,15 @@
 """The tree editor with a model beside it."""
 
+import ipywidgets
 import pandas as pd
 
 from sagelib.metaphor.detector import Detector
-from sagelib.metaphor.explain import Explainer
+from sagelib.metaphor.explain import Contrast, Explainer
 from sagelib.syntax.edits import EditedTrees
-from sagelib.syntax.svg import Marks
+from sagelib.syntax.svg import Mark, Marks
 from sagelib.syntax.tree import Tree
-from sagelib.views.explanation import effect_marks, report, syntax_verdict
-from sagelib.views.widgets.elements import Panel
+from sagelib.views.explanation import CONTRASTS, METHOD, effect_marks, report, strongest_words, syntax_verdict
+from sagelib.views.widgets.elements import Panel, group, row
 from sagelib.views.widgets.tree_editor import MOVE, TreeEditor
 
 
@@ -20,35 +21,54 @@ class ModelExplorer(TreeEditor):
         corpus: pd.DataFrame | None = None,
         edits: EditedTrees | None = None,
     ) -> None:
-        self.model, self.report, self.verdict = model, Panel(), Panel()
+        self.model, self.report, self.strongest = model, Panel().add_class("sage-result"), Panel(self.click)
         self._explainers: dict[object, Explainer] = {}
-        self.verdict.html = syntax_verdict(model, corpus)
+        choices = [("prediction against runner-up", None), *((" against ".join(pair), pair) for pair in CONTRASTS)]
+        self.against = ipywidgets.Dropdown(
+            options=choices, tooltip="The two classes to compare", layout={"width": "215px"}
+        )
         super().__init__(start, corpus, model.settings.parser, edits)
-        self.children += (self.report, self.verdict)
+        self.add_class("sage-explorer")
+        self.result.children = (
+            self.report,
+            row(self.strongest, group("Explain", self.against).add_class("sage-right")),
+        )
+        self.verdict = self.about
+        self.about.add(METHOD, syntax_verdict(model, corpus))
+        self.against.observe(lambda _: self._show(self.history), "value")
+
+    @property
+    def contrast(self) -> Contrast:
+        """The user's choice, or else the prediction for the tree as it now stands, and the runner-up."""
+        return self.against.value or self.explainer(self.tree).contrast(self.tree)
 
     def explainer(self, tree: Tree) -> Explainer:
-        """One for each way of cutting a text into words, so that an edit never runs the encoder."""
+        """One for each way of cutting a text into words, so that moving an arc never runs the encoder."""
         if (key := (tree.text, tree.words, tree.scheme)) not in self._explainers:
             self._explainers[key] = Explainer(self.model, tree)
         return self._explainers[key]
 
-    def _prepare(self, original: Tree) -> None:
-        # The two classes stay the same through all edits, so that the numbers can be compared.
-        self.contrast = self.explainer(original).contrast(original)
+    def _prepare(self, tree: Tree) -> None:
+        self.explainer(tree)
 
-    def _show(self, history: list[Tree]) -> None:
-        tree = history[-1]
-        self._effects = effect_marks(self.explainer(tree), tree, self.contrast)
-        trees = {"parser's": self.original}
+    def _explain(self) -> None:
+        tree, history, contrast = self.tree, self.history, self.contrast
+        explainer, trees = self.explainer(tree), {"parser's": self.original}
         if len(history) > 1 and history[-2] != self.original:
             trees["before this edit"] = history[-2]
         if len(history) > 1 or tree.edited:
             trees["now"] = tree
-        self.report.html = report(self.explainer, trees, self.contrast)
-        super()._show(history)
+        p, marks = explainer.probabilities(tree), effect_marks(explainer, tree, contrast)
+        best = max(p, key=p.__getitem__)
+        self._effects = marks._replace(legend=[Mark("", f"Prediction: {best}, {p[best]:.0%}."), *marks.legend])
+        self.report.html, self.strongest.html = report(self.explainer, trees, contrast), strongest_words(tree, marks)
+
+    def _focus(self) -> int:
+        return super()._focus() or next(iter(self._effects.words))  # the strongest
 
     def _marks(self) -> Marks:
         chosen = super()._marks()
         if self.picked and self.mode.value != MOVE:
             return chosen
-        return self._effects._replace(words={**self._effects.words, **chosen.words})
+        effects = self._effects
+        return Marks({**effects.words, **chosen.words}, effects.arcs, [*effects.legend, *chosen.legend])

@@ -2,7 +2,7 @@
 function render({ model, el }) {
   const input = document.createElement("input");
   input.type = "text";
-  input.placeholder = input.ariaLabel = "Type a sentence, then Enter";
+  input.placeholder = input.ariaLabel = model.get("placeholder");
   input.addEventListener("keydown", (event) => {
     // Safari ends the composition before it reports the key, and marks that key only by the code 229.
     if (event.key === "Enter" && !event.isComposing && event.keyCode !== 229) model.send(input.value);

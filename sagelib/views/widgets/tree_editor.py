@@ -1,27 +1,47 @@
 """Look at a tree, and correct it by clicking."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import ipywidgets
 import pandas as pd
 
+from sagelib.errors import UserError
 from sagelib.storage.files import digest, write_text
+from sagelib.storage.work import ChangedElsewhere
 from sagelib.syntax.conllu import to_conllu
-from sagelib.syntax.edits import EditedTrees, with_head, with_relation, with_root
+from sagelib.syntax.edits import EditedTrees, with_head
 from sagelib.syntax.parsers import Parser, parse
-from sagelib.syntax.relations import meanings
 from sagelib.syntax.svg import Mark, Marks, safe
 from sagelib.syntax.tree import Tree
-from sagelib.views import markup
-from sagelib.views.drawings import PICKED, VIEWS, heard_by, neighbourhood_marks, path_between, path_marks
-from sagelib.views.lesson import sentence_gloss, word_glosses
-from sagelib.views.widgets.elements import Panel, SentenceBox, button, picker, row
+from sagelib.views.drawings import PICKED, heard_by, neighbourhood_marks, path_between, path_marks
+from sagelib.views.widgets.elements import (
+    About,
+    Choice,
+    Panel,
+    SentenceBox,
+    Tool,
+    alert,
+    button,
+    group,
+    row,
+    saved,
+    switch,
+)
+from sagelib.views.widgets.tree_parts import TreeDrawing, WordTools
 
 INSPECT, MOVE = "Inspect", "Move an arc"
+HELP = (
+    "Under <b>Inspect</b>, click a word to see its head and dependents, and a second word for the path between "
+    "them. Under <b>Move an arc</b>, click a word and then its new head. The bar below the drawing changes the word "
+    "that you clicked: its relation, its tag, and where it is cut. Hover on an arc for the meaning of its relation. "
+    "In a long sentence, a dashed arc goes on to another line. Every edit is saved at once."
+)
 
 
-class TreeEditor(ipywidgets.VBox):
+class TreeEditor(Tool):
     """`tree` is the tree as it now stands. Every edit is saved at once, in `edits`."""
 
     def __init__(
@@ -33,34 +53,35 @@ class TreeEditor(ipywidgets.VBox):
     ) -> None:
         self.parser, self.edits = parser, edits or EditedTrees()
         self.on_change: list[Callable[[Tree], None]] = []  # told of each tree that is opened or edited
+        self.comments: Callable[[], dict[str, Any]] = dict  # for the exported CoNLL-U
         self.history: list[Tree] = []
         self.picked: list[int] = []
+        self._stored: Tree | None = None  # this sentence in the file, as it was last seen there
         self._superseded: set[Tree] = set()  # edits superseded here, of which a corpus may still hold a copy
-        self._drawing_now = False
+        self._corpus = (
+            {} if corpus is None else dict(zip(corpus["text"], corpus.get("tree", corpus["text"]), strict=True))
+        )
 
-        narrow = {"style": {"button_width": "auto"}, "layout": {"width": "auto"}}
-        self.view = ipywidgets.ToggleButtons(options=list(VIEWS), **narrow)
-        self.mode = ipywidgets.ToggleButtons(options=[INSPECT, MOVE], **narrow)
-        self.layers = ipywidgets.IntSlider(1, 1, 4, description="layers", layout={"width": "220px"})
-        self.relation = ipywidgets.Dropdown(description="relation")
-        self.buttons = {
-            "Make root": button("Make root", lambda: self.edit(with_root, self.picked[0])),
+        self.picker = Choice(lambda text: self.load(self._corpus[text]), "The corpus", 230)
+        self.edited = Choice(lambda text: self.load(self._edited[text]), "Your edited sentences", 170)
+        self.drawing, self.word, self.status = TreeDrawing(self.click), WordTools(self.edit), Panel()
+        self.view, self.relation, self.mode = self.drawing.view, self.word.relation, switch([INSPECT, MOVE])
+        self.layers = ipywidgets.Dropdown(options=[1, 2, 3, 4], tooltip="Layers of the GCN", layout={"width": "48px"})
+        actions = {
             "Undo": button("Undo", self.undo),
-            "Reset": button("Reset", lambda: self.edit(lambda _: self.original)),
-            "Export": button("Export SVG and CoNLL-U", self.export),
+            "Reset": button("Reset", self.reset, "Go back to the parser's tree"),
+            "Export": button("Export", self.export, "Save the drawing as SVG, and the tree as CoNLL-U"),
         }
-        self.drawing, self.status = Panel(self.click), Panel()
-        sources = [SentenceBox(self.load)]
-        if corpus is not None:
-            sources.append(picker(corpus["text"], list(corpus.get("tree", corpus["text"])), self.load))
-        controls = [row(*sources), row(self.view, self.mode, self.layers), row(self.relation, *self.buttons.values())]
-        super().__init__([*controls, self.drawing, self.status])
+        self.buttons = self.word.buttons | actions
+        self.sources = group("Sentence", SentenceBox(self.load), *[self.picker] * bool(self._corpus), self.edited)
+        self.result, self.about = ipywidgets.VBox(), About(HELP)
+        modes = [group("", self.mode), group("Layers", self.layers)]
+        controls = row(self.drawing.controls, *modes, group("", *actions.values()).add_class("sage-right"))
+        super().__init__(self.sources, self.result, controls, self.drawing, self.word, self.status, self.about)
 
-        self.view.observe(lambda _: self._draw(), "value")
         self.layers.observe(lambda _: self._draw(), "value")
         self.mode.observe(lambda _: self._pick([]), "value")
-        self.relation.observe(self._relabel, "value")
-        self._load(start)
+        self.take(start)
 
     @property
     def tree(self) -> Tree:
@@ -68,12 +89,25 @@ class TreeEditor(ipywidgets.VBox):
 
     def load(self, sentence: str | Tree) -> None:
         self.status.html = "Reading the sentence…"
-        with self.status.showing_errors():
-            self._load(sentence)
+        with self._trying():
+            self.take(sentence)
+
+    def take(self, sentence: str | Tree) -> None:
+        """As `load`, but a refusal is raised and not shown."""
+        given = sentence if isinstance(sentence, Tree) else parse(sentence, self.parser)
+        original = replace(given, edited=False)
+        if given.edited and given.scheme == Parser.named(self.parser).scheme:
+            original = parse(given.text, self.parser)
+        edited = self.edits.load(given.scheme)
+        tree = edited.get(given.text, original if given in self._superseded else given)
+        self._prepare(tree)
+        self.original, self._edited, self._stored = original, edited, edited.get(given.text)
+        self._show([tree])
 
     def click(self, kind: str, number: str) -> None:
-        node = int(number)
-        if kind == "arc" or not self.picked or (self.mode.value == INSPECT and len(self.picked) == 2):
+        if (node := int(number)) > len(self.tree.words):  # a click may arrive after the words have changed
+            return
+        if kind != "word" or not self.picked or (self.mode.value == INSPECT and len(self.picked) == 2):
             self._pick([node] if node or self.mode.value == INSPECT else [])
         elif self.picked == [node]:
             self._pick([])
@@ -83,80 +117,113 @@ class TreeEditor(ipywidgets.VBox):
             self._pick([*self.picked, node])
 
     def edit(self, change: Callable[..., Tree], *arguments: object) -> None:
-        with self.status.showing_errors():
-            tree = change(self.tree, *arguments)
-            if tree == self.tree:
+        """The change is made to the tree in the file, so that edits from elsewhere stay."""
+        with self._trying():
+            words, was_stale = self.tree.words, self._catch_up()
+            if self.tree.words != words:
+                raise ChangedElsewhere
+            if (tree := change(self.tree, *arguments)) == self.tree:
                 self._pick([])
             else:
                 self._commit([*self.history, self.original if tree == self.original else tree])
+            if was_stale:
+                self.status.html += " <b>This tree was also changed elsewhere, and those changes are kept.</b>"
 
     def undo(self) -> None:
-        with self.status.showing_errors():
+        with self._trying():
             self._commit(self.history[:-1] or self.history)
+
+    def reset(self) -> None:
+        with self._trying():
+            self._commit([*self.history, self.original])
 
     def export(self) -> None:
         """Write the drawing as it is shown, and the tree. The name comes from the content, so none is overwritten."""
-        with self.status.showing_errors():
-            files = {".svg": self._svg(), ".conllu": to_conllu(self.tree)}
+        with self._trying():
+            files = {".svg": self.drawing.svg(), ".conllu": to_conllu(self.tree, self.comments())}
             name = f"exports/tree-{digest(files)[:8]}"
             for ending, content in files.items():
                 write_text(self.edits.folder / (name + ending), content)
             self.status.html = f"Wrote {name}.svg and {name}.conllu"
 
-    def _load(self, sentence: str | Tree) -> None:
-        given = sentence if isinstance(sentence, Tree) else parse(sentence, self.parser)
-        original = replace(given, edited=False)
-        if given.edited and given.scheme == Parser.named(self.parser).scheme:
-            original = parse(given.text, self.parser)
-        tree = self.edits.load(given.scheme).get(given.text, original if given in self._superseded else given)
-        self._prepare(original)
-        self.original = original
-        self._show([tree])
+    @contextmanager
+    def _trying(self) -> Iterator[None]:
+        """After a refusal, the controls and the drawing go back to showing what is true."""
+        with self.status.showing_errors():
+            try:
+                yield
+            except UserError as error:
+                if isinstance(error, ChangedElsewhere):
+                    self._catch_up()
+                self._list_sentences()
+                self._draw()
+                raise
 
-    def _prepare(self, original: Tree) -> None:
-        """A subclass's chance to get ready for a sentence, or to refuse it, before anything has changed."""
+    def _prepare(self, tree: Tree) -> None:
+        """A subclass's chance to get ready for a tree, or to refuse it, before anything has changed."""
+
+    def _explain(self) -> None:
+        """A subclass's chance to work out what it shows of a new tree."""
+
+    def _catch_up(self) -> bool:
+        """Show the file's tree, if it is no longer the one that was last seen there. Undo then stops at it."""
+        self._edited = self.edits.load(self.tree.scheme)
+        stored = self._edited.get(self.tree.text)
+        if stored == self._stored:
+            return False
+        self._stored = stored
+        self._show([stored or self.original])
+        return True
 
     def _commit(self, history: list[Tree]) -> None:
-        self.edits.save(history[-1])  # first, so that nothing is shown that was not saved
-        self._superseded.update(tree for tree in self.history if tree.edited)
-        self._show(history)
+        tree, file = history[-1], self.edits.file(self.tree.scheme)
+        self._prepare(tree)
+        self._stored = file.replace(tree.text, tree, self._stored)  # first, so that nothing is shown that was not saved
+        self._edited = file.load()
+        self._show(history, self.picked if self.mode.value == INSPECT and tree.words == self.tree.words else [])
+        self.status.html = saved(file.path) + self.status.html
 
-    def _show(self, history: list[Tree]) -> None:
+    def _show(self, history: list[Tree], picked: list[int] | None = None) -> None:
+        self._superseded.update(
+            tree for tree in self.history if tree.edited and tree.text == history[-1].text and tree != history[-1]
+        )
         self.history = history
-        self._pick([])
+        self._explain()
+        self._list_sentences()
+        self._pick(picked or [])
         for listener in self.on_change:
             listener(self.tree)
+
+    def _list_sentences(self) -> None:
+        self.picker.show({text: text for text in self._corpus}, self.tree.text, "or pick one from the corpus")
+        self.edited.show({text: text for text in self._edited}, otherwise=f"Edited sentences: {len(self._edited)}")
 
     def _pick(self, nodes: list[int]) -> None:
         self.picked = nodes
         self._draw()
 
-    def _relabel(self, change: dict[str, str]) -> None:
-        if not self._drawing_now:
-            self.edit(with_relation, self.picked[0], change["new"])
-
     def _draw(self) -> None:
-        tree = self.tree
-        word = self.picked[0] if len(self.picked) == 1 else 0
-        self.drawing.html = markup.caption(tree.text, sentence_gloss(tree.text)) + markup.scrolling(self._svg())
-        self.status.html = self._hint()
-        self.buttons["Make root"].disabled = not word or not tree.heads[word - 1]
+        self.drawing.show(self.tree, self._marks(), self._focus())
+        self.word.show(self.tree, self.picked[0] if len(self.picked) == 1 else 0, self.original)
+        faults = self.edits.file(self.tree.scheme).faults
+        self.status.html = self._hint() + "".join(f"<br>{alert(fault)}" for fault in faults[:1])
         self.buttons["Undo"].disabled = len(self.history) < 2
-        self.buttons["Reset"].disabled = tree == self.original
-        known = dict.fromkeys((*self.original.relations, *tree.relations), "") | meanings(tree.scheme)
-        self._drawing_now = True
-        self.relation.options = [(f"{name}: {known[name]}".removesuffix(": "), name) for name in sorted(known)]
-        self.relation.value, self.relation.disabled = tree.relations[word - 1] if word else None, not word
-        self._drawing_now = False
+        self.buttons["Reset"].disabled = self.tree == self.original
 
-    def _svg(self) -> str:
-        return VIEWS[self.view.value](self.tree, word_glosses(), self._marks())
+    def _focus(self) -> int:
+        """The node to keep in view: the one last clicked, or else the first that the last step changed."""
+        if self.picked or len(self.history) < 2:
+            return self.picked[-1] if self.picked else 0
+        old, new = (
+            [(tree.words[n], tree.words[head - 1]) for n, head in enumerate(tree.heads)] for tree in self.history[-2:]
+        )
+        return next((node for node, (a, b) in enumerate(zip(old, new, strict=False), 1) if a != b), 0)
 
     def _marks(self) -> Marks:
         if not self.picked:
             return Marks()
         if self.mode.value == MOVE:
-            return Marks({self.picked[0]: Mark(PICKED, "move")})
+            return Marks({self.picked[0]: Mark(PICKED, "move")}, legend=[Mark(PICKED, "the word to move")])
         if len(self.picked) == 2:
             return path_marks(self.tree, path_between(self.tree, *self.picked))
         return neighbourhood_marks(self.tree, self.picked[0], self.layers.value)
@@ -164,17 +231,11 @@ class TreeEditor(ipywidgets.VBox):
     def _hint(self) -> str:
         names = [safe(word) for word in ("Root", *self.tree.words)]
         if not self.picked:
-            saved = f"✎ Saved in {self.edits.path(self.tree.scheme).name}. " if len(self.history) > 1 else ""
-            return saved + (
-                "Click the word to move." if self.mode.value == MOVE else "Click a word, or hover on an arc."
-            )
+            return "Click the word to move." if self.mode.value == MOVE else "Click a word to inspect it or change it."
         if self.mode.value == MOVE:
             return f"Now click the new head of {names[self.picked[0]]}, or Root."
         if len(self.picked) == 2:
             path = path_between(self.tree, *self.picked)
             return f"A path of length {len(path) - 1}: {' – '.join(names[node] for node in path)}"
         heard = ", ".join(names[node] for node in sorted(heard_by(self.tree, self.picked[0], self.layers.value)))
-        return (
-            f"* At layer {self.layers.value} of the paper's GCN, {names[self.picked[0]]} holds messages from: {heard}. "
-            "Click a second word for the path to it."
-        )
+        return f"{names[self.picked[0]]} holds messages from: {heard}. Click a second word for the path to it."

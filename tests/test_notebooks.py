@@ -7,7 +7,9 @@ import pytest
 
 from notebooks.checks import EXERCISES
 from sagelib.export import own_columns, write_table
+from sagelib.metaphor import LABELS
 from sagelib.ner import corpus as ner
+from sagelib.ner.entities import moved
 from sagelib.syntax import parsers
 from tools.run_notebooks import LESSONS, SOLUTIONS, WIDGET, for_commit, run
 
@@ -16,6 +18,10 @@ each_notebook = pytest.mark.parametrize("path", LESSONS + SOLUTIONS, ids=lambda 
 
 def outputs(notebook):
     return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def shown(notebook):
+    return "\n".join(output.get("data", {}).get("text/plain", "") for output in outputs(notebook))
 
 
 def printed(notebook, stream):
@@ -27,9 +33,10 @@ def test_it_runs_on_the_sample_with_no_parser_and_no_warning(path, tmp_path):
     notebook = run(path, tmp_path)
     assert printed(notebook, "stderr") == ""  # a character that the font lacks would warn
     assert "Corpus: sample" in printed(notebook, "stdout")
-    shown = "\n".join(output.get("data", {}).get("text/plain", "") for output in outputs(notebook))
     sign = "✓" if path in SOLUTIONS else "○"  # a solution passes each of its lesson's checks, and a blank passes none
-    assert re.findall(r"^([✓✗○]) (\d\d\.\d)", shown, re.M) == [(sign, n) for n in EXERCISES if n[:2] == path.name[:2]]
+    assert re.findall(r"^([✓✗○]) (\d\d\.\d)", shown(notebook), re.M) == [
+        (sign, n) for n in EXERCISES if n[:2] == path.name[:2]
+    ]
 
 
 @pytest.mark.parametrize("path", [path for path in LESSONS if path.stem != "lab"], ids=lambda path: path.stem)
@@ -42,22 +49,47 @@ def test_every_exercise_has_a_solution(path):
     assert exercises == re.findall(r"^## (\d)\. ", solutions, re.M) != []
 
 
-def test_notebook_08_runs_on_a_users_own_files(sample, tmp_path):
-    """With no split, no gloss and other headers."""
-    write_table(sample[["label", "text"]].set_axis(["判断", "原文"], axis=1), tmp_path / "我的.csv")
-    write_table(ner.read("sample")[["text", "entities"]], tmp_path / "names.xlsx")
+def run_08(table, folder, entities, **columns):
+    """Returns its export, and what its cells show."""
+    write_table(table, folder / "我的.csv")
     (path,) = (path for path in LESSONS if path.name.startswith("08"))
-    mine = path.read_text("utf-8").replace("ENTITY_FILE = None", "ENTITY_FILE = 'names.xlsx'")
-    mine = mine.replace('"FILE = None', "\"FILE = '我的.csv'")
-    mine = mine.replace("COLUMNS = {}", "COLUMNS = dict(text_column='原文', label_column='判断')")
-    (tmp_path / "mine.ipynb").write_text(mine, "utf-8")
-    assert printed(run(tmp_path / "mine.ipynb", tmp_path), "stderr") == ""
-    answers = own_columns(tmp_path / "runs" / "我的-answers.xlsx", text_column="原文")
+    mine = (
+        path.read_text("utf-8")
+        .replace('"FILE = None', "\"FILE = '我的.csv'")
+        .replace("COLUMNS = {}", f"COLUMNS = {columns}")
+    )
+    write_table(entities, folder / "names.xlsx")
+    (folder / "mine.ipynb").write_text(mine.replace("ENTITY_FILE = None", "ENTITY_FILE = 'names.xlsx'"), "utf-8")
+    notebook = run(folder / "mine.ipynb", folder)
+    assert printed(notebook, "stderr") == ""
+    assert not (folder / "example").exists()
+    return own_columns(folder / "runs" / "我的-answers.xlsx", text_column=columns.get("text_column")), shown(notebook)
+
+
+def test_notebook_08_runs_on_a_users_own_files(sample, tmp_path):
+    """With no split, no gloss and other headers. A changed label moves no sentence, and a space hides no copy."""
+    table, entities = (
+        sample[["label", "text"]].set_axis(["判断", "原文"], axis=1),
+        ner.read("sample")[["text", "entities"]],
+    )
+    answers, _ = run_08(table, tmp_path, entities, text_column="原文", label_column="判断")
     assert (list(answers)[:4], list(answers["原文"])) == (
         ["判断", "原文", "used_as", "predicted"],
         list(sample["text"]),
     )
-    assert not (tmp_path / "example").exists()
+    assert set(answers["used_as"]) == {"train", "dev", "test"}
+
+    table.loc[0, "判断"] = "noun"
+    text, found = entities.loc[1]
+    entities.loc[len(entities)] = [f" {text}", moved(found, 1)]
+    again, tables = run_08(table, tmp_path, entities, text_column="原文", label_column="判断")
+    assert list(again["used_as"]) == list(answers["used_as"])
+    assert re.search(f"{text} +2 +False +False", tables)  # two copies, with no conflict and no overlap
+
+
+def test_notebook_08_predicts_for_a_file_with_no_labels(sample, tmp_path):
+    answers, _ = run_08(sample[["text"]][:30], tmp_path, ner.read("sample")[["text"]])
+    assert (set(answers["used_as"]), answers["predicted"].isin(LABELS).all()) == ({"left out"}, True)
 
 
 def test_the_first_notebook_runs_on_ltp(tiny_models, tiny_ltp, tmp_path, monkeypatch):

@@ -28,6 +28,7 @@ from sagelib.mapping.finder import Finder
 from sagelib.mapping.metaphors import Metaphor, Span
 from sagelib.metaphor import corpus as metaphor_corpus
 from sagelib.metaphor.detector import Detector
+from sagelib.ner import corpus as ner_corpus
 from sagelib.ner.entities import Entity, places
 from sagelib.ner.recogniser import Recogniser
 from sagelib.notes import Note, Notes
@@ -301,7 +302,10 @@ def test_a_model_of_ones_own_in_format_3_gives_the_answers_that_it_gave():
     pd.testing.assert_frame_equal(model.predict(then[["text"]]), then, atol=1e-5, check_dtype=False)
 
 
-def test_notes_and_edited_trees_of_format_1():
+def test_notes_edited_trees_and_corrections_of_format_1():
+    assert ner_corpus.corrections(FORMAT_1 / "corrections-ner.jsonl").load() == {
+        "𠮷人廉頗為趙將。": [(2, 3, "PER", "廉頗")]
+    }
     note = Note("misled by a cue", '像 is no simile here.\nSee <b> & "quotes".')
     assert Notes(FORMAT_1 / "notes.json").load() == {"他长得像他的父亲。": note}
     (tree,) = EditedTrees(FORMAT_1).load("spacy").values()

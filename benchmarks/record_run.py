@@ -56,6 +56,7 @@ RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seed
     "song-gaoseng-zhuan/share-50": ("--preset quick --share 0.5", 1),
     "song-gaoseng-zhuan/share-75": ("--preset quick --share 0.75", 1),
     "song-gaoseng-zhuan/simplified": ("--preset quick --simplify", 1),
+    "song-gaoseng-zhuan/full-longer": ("--preset full --simplify --epochs 4", 1),
     "c-clue/full": ("--preset full", 1),
     "c-clue/full-longer": ("--preset full --simplify --epochs 5", 1),
     "chisiec/histories": ("--preset histories", 2),

@@ -13,8 +13,8 @@ function render({ model, el }) {
     gone ||= tool.classList.contains("jupyter-widgets-disconnected");
     gone ||= Boolean(first) && (kernel?.id !== first || /restarting|dead/.test(kernel.status));
     const waiting = Boolean(first) && kernel?.connectionStatus !== "connected";
-    const advice = gone ? "Copy anything that you typed, and run the cell again." : "Is Jupyter still running?";
-    const message = gone || waiting ? `⚠ Not connected to the kernel, so nothing is being saved. ${advice}` : "";
+    const advice = gone ? "Copy what you typed, and run the cell again." : "Is Jupyter still running?";
+    const message = gone || waiting ? `⚠ Not connected to the kernel, so nothing is saved. ${advice}` : "";
     if (el.textContent !== message) el.textContent = message;
     tool.toggleAttribute("data-offline", Boolean(message));
   }

@@ -23,12 +23,13 @@ class ModelExplorer(TreeEditor):
     ) -> None:
         self.model, self.report, self.strongest = model, Panel().add_class("sage-result"), Panel(self.click)
         self._explainers: dict[object, Explainer] = {}
-        choices = [("prediction against runner-up", None), *((" against ".join(pair), pair) for pair in CONTRASTS)]
+        choices = [("prediction against runner-up", ()), *((" against ".join(pair), pair) for pair in CONTRASTS)]
         self.against = ipywidgets.Dropdown(
             options=choices, tooltip="The two classes to compare", layout={"width": "215px"}
         )
         super().__init__(start, corpus, model.settings.parser, edits)
         self.add_class("sage-explorer")
+        self.strongest.add_class("sage-wide").add_class("sage-line")
         self.result.children = (
             self.report,
             row(self.strongest, group("Explain", self.against).add_class("sage-right")),

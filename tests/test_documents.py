@@ -109,7 +109,7 @@ def test_every_kind_of_file_gives_the_same_sentences(task, kind, tmp_path):
 def test_the_bundled_essay_is_cut_as_its_labels_are():
     sentences = mapping.read(ESSAY, sentences=True)
     assert list(sentences["text"]) == list(mapping.read(ESSAY.with_suffix(".jsonl"))["text"])
-    assert places(mapping.from_text(ESSAY.read_text("utf-8").replace("\n", "\r\n"))) == places(sentences)
+    assert places(mapping.READER.read_text(ESSAY.read_text("utf-8").replace("\n", "\r\n"), False)) == places(sentences)
 
 
 def test_markdown_keeps_its_blocks_apart(tmp_path):

@@ -32,11 +32,11 @@ class Corrections(BlockFile[Any]):
         """The corrected texts, as a corpus to train on."""
         return pd.DataFrame(self.load().items(), columns=["text", self.column], dtype=object)
 
-    def apply(self, corpus: pd.DataFrame, column: str | None = None) -> pd.DataFrame:
-        """A copy in which the corrections take the place of the labels, or of what another column holds."""
-        column, right = column or self.column, self.load()
-        values = [right.get(text, value) for text, value in zip(corpus["text"], corpus[column], strict=True)]
-        return corpus.assign(**{column: pd.Series(values, corpus.index, dtype=object)})
+    def apply(self, corpus: pd.DataFrame) -> pd.DataFrame:
+        """A copy in which the corrections take the place of the labels."""
+        right = self.load()
+        values = [right.get(text, value) for text, value in zip(corpus["text"], corpus[self.column], strict=True)]
+        return corpus.assign(**{self.column: pd.Series(values, corpus.index, dtype=object)})
 
     def _split(self, content: str) -> Iterator[tuple[int, str]]:
         return ((number, line) for number, line in enumerate(content.split("\n"), 1) if line.strip())

@@ -50,11 +50,6 @@ def read(source: str | os.PathLike[str], **layout: Any) -> pd.DataFrame:
     return READER.read(source, Layout(**layout)).corpus
 
 
-def from_text(text: str, wrapped: bool = False) -> pd.DataFrame:
-    """The sentences of a string, as `read(file, sentences=True)` gives those of a .txt file."""
-    return READER.read_text(text, wrapped)
-
-
 def corrections(path: str | os.PathLike[str] = "corrections-mapping.jsonl") -> Corrections:
     """The sentences whose metaphors were corrected in `MetaphorFinder`."""
     return Corrections(READER, "metaphors", path)

@@ -1,11 +1,12 @@
 """Predictions beside what a reader has made of them: corrected labels, categories and notes."""
 
 import pandas as pd
-from sklearn.metrics import f1_score
+from sklearn.metrics import confusion_matrix
 
 from sagelib.corpora.corrections import Corrections
 from sagelib.export import beside
-from sagelib.metaphor import corpus
+from sagelib.metaphor import LABELS, corpus
+from sagelib.metaphor.scores import macro_f1
 from sagelib.notes import Note, Notes
 
 
@@ -29,6 +30,6 @@ def corrected_scores(rows: pd.DataFrame, corrections: Corrections | None = None)
         table[name] = {
             "labels changed": int((known & (labels != rows["label"])).sum()),
             "accuracy": (labels == rows["predicted"])[known].mean(),
-            "macro_f1": f1_score(gold, predicted, average="macro"),
+            "macro_f1": macro_f1(confusion_matrix(gold, predicted, labels=LABELS)),
         }
     return pd.DataFrame.from_dict(table, orient="index")

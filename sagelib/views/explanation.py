@@ -1,6 +1,5 @@
 """What the model explorer shows, from plain functions."""
 
-import functools
 import math
 from collections.abc import Callable, Mapping
 
@@ -106,12 +105,14 @@ def syntax_verdict(model: Detector, corpus: pd.DataFrame | None = None) -> str:
 
 def show_explanation(model: Detector, tree: Tree, edited: Tree | None = None) -> HTML:
     """The model explorer's static twin: for one tree, or for a tree and an edit of it."""
-    shown, explainer_of = edited or tree, functools.cache(lambda each: Explainer(model, each))
-    explainer = explainer_of(shown)
+    shown = edited or tree
+    explainers = {words: Explainer(model, each) for words, each in {shown.words: shown, tree.words: tree}.items()}
+    explainer = explainers[shown.words]
     contrast, trees = explainer.contrast(shown), {"as given": tree} | ({"edited": edited} if edited else {})
     marks = effect_marks(explainer, shown, contrast)
     drawing = arc_diagram(shown, glosses_in(tree.text), marks, markup.WIDTH)
-    parts = [markup.caption(tree.text, sentence_gloss(tree.text)), report(explainer_of, trees, contrast)]
+    table = report(lambda each: explainers[each.words], trees, contrast)
+    parts = [markup.caption(tree.text, sentence_gloss(tree.text)), table]
     parts += [markup.scrolling(drawing), f"<p>{strongest_words(shown, marks)}</p>"]
     return markup.static("".join([*parts, f"<p>{syntax_verdict(model)}</p>"]))
 

@@ -61,8 +61,7 @@ class MarkedText(Tool):
     @property
     def rows(self) -> pd.DataFrame:
         """The sentences as they are shown, with the corrections in `predicted`."""
-        pairs = zip(self._found["text"], self._found["predicted"], strict=True)
-        shown = [self._right[text] if text in self._right else self._kept(found) for text, found in pairs]
+        shown = list(map(self._shown, self._found["text"], self._found["predicted"]))
         return self._found.assign(predicted=pd.Series(shown, self._found.index, dtype=object))
 
     @property
@@ -71,7 +70,7 @@ class MarkedText(Tool):
 
     @property
     def finds(self) -> list[Any]:
-        return [] if self.at is None else self.rows["predicted"][self.at]
+        return [] if self.at is None else self._shown(self.sentence, self._found["predicted"][self.at])
 
     def load(self, text: str) -> None:
         with self.status.showing_errors():
@@ -121,6 +120,9 @@ class MarkedText(Tool):
     def _kept(self, finds: list[Any]) -> list[Any]:
         """Those of the model's finds that are shown."""
         return finds
+
+    def _shown(self, text: str, found: list[Any]) -> list[Any]:
+        return self._right[text] if text in self._right else self._kept(found)
 
     @contextmanager
     def _saving(self, chosen: Any) -> Iterator[None]:

@@ -62,7 +62,7 @@ class MetaphorFinder(MarkedText):
             if self.chosen and self.chosen.source.overlaps(source):
                 self._change(source=source)
             else:
-                self.correct(in_order([*self.finds, new := Metaphor(source, None, "source")]), new)
+                self.correct([*self.finds, new := Metaphor(source, None, "source")], new)
 
     def mark_target(self) -> None:
         if self.selection:

@@ -7,9 +7,7 @@ function render({ model, el }) {
   function draw() {
     const { scrollLeft = 0, scrollTop = 0 } = el.querySelector("[data-scrolls]") ?? {};
     const focused = el.contains(document.activeElement) ? document.activeElement.dataset.click : undefined;
-    const open = el.querySelector("details")?.open;
     el.innerHTML = model.get("html");
-    el.querySelector("details")?.toggleAttribute("open", Boolean(open));
     el.querySelector("[data-scrolls]")?.scrollTo(scrollLeft, scrollTop);
     // A drag cannot start a selection in a focusable element, so in running text only the labels take the keyboard.
     const targets = [...el.querySelectorAll("[data-click]:not(mark, u)")];

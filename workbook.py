@@ -2,6 +2,7 @@
 
   python workbook.py           set up if needed, fetch what can be reached, and open JupyterLab on work/
   python workbook.py setup     the same, without opening JupyterLab
+  python workbook.py doctor    say what is here, and how to fix the rest; it installs nothing
   python workbook.py test      lint, type-check and test; --full adds a browser and the real models and corpora
   python workbook.py html      run every notebook, and write a static site in site/
   python workbook.py pack DIR  fill DIR with a copy of the workbook that sets itself up with no internet
@@ -21,7 +22,9 @@ import importlib.util
 import json
 import os
 import platform
+import shutil
 import signal
+import site
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -29,7 +32,15 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 FIRST_NOTEBOOK = "00_start_here.ipynb"
 KIND = f"{sys.platform}-{platform.machine().lower()}-python3.{sys.version_info[1]}"  # wheels suit one kind of computer
-OPERANDS = {"setup": 0, "test": 0, "html": 0, "pack": 1}
+OPERANDS = {"setup": 0, "doctor": 0, "test": 0, "html": 0, "pack": 1}
+LONGEST_ROOT = 66  # characters. With torch's deepest file under it, that makes the 259 that Windows allows
+TORCH_BEFORE_MACOS_14 = "torch==2.11.0"  # the last that has a wheel for it
+ELSEWHERE = "use Colab, as docs/setup.md describes. With a torch of your own, 2.6 or later, add --current-env."
+# As in sagelib/__init__.py, but early enough for a notebook that imports torch first.
+QUIET_THREADS = (
+    "import os; 'OMP_WAIT_POLICY' in os.environ or "
+    "(os.environ.setdefault('GOMP_SPINCOUNT', '2000'), os.environ.setdefault('KMP_BLOCKTIME', '0'))"
+)
 
 
 class Environment:
@@ -74,6 +85,10 @@ class Environment:
             return
 
         offline = packed_wheels()
+        if obstacle := self.obstacle():
+            sys.exit(obstacle)
+        if sys.platform == "win32" and shutil.which("nvidia-smi") and not (self.torch_index or self.current):
+            say("The usual torch for Windows is CPU-only. For your NVIDIA GPU, add --torch-index URL from pytorch.org.")
         fresh = not self.current and not (self.python.exists() and self.run("pip", "--version", quiet=True) == 0)
         if fresh:
             say("Making .venv")
@@ -83,11 +98,40 @@ class Environment:
             say(f"Installing torch from {self.torch_index}")
             self._pip("install", "--force-reinstall", "--index-url", self.torch_index, "torch")
         say("Installing the packages. The first time, this takes some minutes.")
-        self._pip(
-            "install", *offline, *self._pins(any_torch=bool(self.torch_index or offline)), "--editable", ".[test]"
-        )
+        pins = self._pins(any_torch=bool(self.torch_index or offline))
+        try:
+            self._pip("install", *offline, *pins, "--editable", ".[test]")
+        finally:
+            self._rewrite_path_file()
         self.stamp.parent.mkdir(exist_ok=True)
         self.stamp.write_text(json.dumps(wanted), "utf-8")
+
+    def obstacle(self) -> str:
+        """Why the packages cannot be installed on this computer, if they cannot. No mirror would help."""
+        machine, build = platform.machine().lower(), sysconfig.get_platform()
+        if tuple(sys.version_info[:3]) == (3, 14, 1):
+            return "Python 3.14.1 has a fault that breaks networkx. Install a later 3.14, or 3.13, from python.org."
+        if self.current:
+            return ""
+        if sys.platform == "darwin" and machine == "x86_64":
+            return (
+                "torch is no longer built for Intel Macs, or for an Intel Python on Apple silicon. On Apple silicon, "
+                f"install Python from python.org. On an Intel Mac, {ELSEWHERE}"
+            )
+        if sys.platform == "win32" and build != "win-amd64" and (machine == "arm64" or build == "win32"):
+            return (
+                "Some packages have no build for an ARM or a 32-bit Python on Windows. Install the Python that "
+                "python.org calls 64-bit (x64), which Windows 11 on ARM runs too, and start this with it."
+            )
+        library, version = platform.libc_ver() if sys.platform == "linux" else ("", "")
+        if (library == "glibc" and numbers(version) < (2, 28)) or () < macos() < (12,):
+            return f"The packages need macOS 12, or a Linux with glibc 2.28, or later. Update it, or {ELSEWHERE}"
+        if sys.platform == "win32" and len(str(ROOT)) > LONGEST_ROOT and not allows_long_paths():
+            return (
+                f"This folder's path has {len(str(ROOT))} characters, and over {LONGEST_ROOT} torch's files pass "
+                "Windows' limit. Move it to a shorter path, such as C:\\workbook, or turn on long paths in Windows."
+            )
+        return ""
 
     def collect_wheels(self, folder: Path) -> None:
         """All that `install` needs, with the torch that is installed here."""
@@ -100,7 +144,19 @@ class Environment:
     def _pins(self, any_torch: bool) -> list[str]:
         """The current environment keeps any versions that will do; .venv gets those that were tested."""
         lines = [] if self.current else (ROOT / "requirements.txt").read_text("utf-8").splitlines()
-        return [line for line in lines if line and line[0] != "#" and not (any_torch and line.startswith("torch=="))]
+        pins = [line for line in lines if line and line[0] != "#" and not (any_torch and line.startswith("torch=="))]
+        return [TORCH_BEFORE_MACOS_14 if pin.startswith("torch==") and () < macos() < (14,) else pin for pin in pins]
+
+    def _rewrite_path_file(self) -> None:
+        """It tells Python where sagelib is. It must be ASCII: Python 3.11 reads it as GBK on a Chinese Windows."""
+        if self.current:
+            folders = [Path(sysconfig.get_path("purelib")), Path(site.getusersitepackages())]
+        else:
+            folders = [ROOT / ".venv" / "Lib" / "site-packages", *ROOT.glob(".venv/lib/python*/site-packages")]
+        place = str(ROOT) if str(ROOT).isascii() else f"import sys; sys.path.append({str(ROOT)!a})"
+        for file in (file for folder in folders for file in folder.glob("_*sagelib.pth")):
+            if file.read_bytes().splitlines()[:1] in ([str(ROOT).encode()], [place.encode()]):
+                file.write_text(place if self.current else f"{place}\n{QUIET_THREADS}\n", "ascii")
 
     def _pip(self, command: str, *arguments: str) -> None:
         if self.run("pip", command, "--timeout", "30", "--retries", "2", *arguments):
@@ -108,6 +164,24 @@ class Environment:
                 "pip could not finish; its reason is above. Run this again to go on from here. If the package index "
                 "cannot be reached, set PIP_INDEX_URL to a mirror, or PIP_FIND_LINKS to a folder of wheels."
             )
+
+
+def numbers(version: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in version.split(".") if part.isdigit())
+
+
+def macos() -> tuple[int, ...]:
+    """Its version, or nothing on another system."""
+    return numbers(platform.mac_ver()[0]) if sys.platform == "darwin" else ()
+
+
+def allows_long_paths() -> bool:
+    try:
+        registry = importlib.import_module("winreg")
+        with registry.OpenKey(registry.HKEY_LOCAL_MACHINE, r"SYSTEM\CurrentControlSet\Control\FileSystem") as key:
+            return bool(registry.QueryValueEx(key, "LongPathsEnabled")[0])
+    except (ImportError, OSError):
+        return False
 
 
 def packed_wheels() -> list[str]:
@@ -132,6 +206,13 @@ def fetch(environment: Environment) -> None:
     say("Checking the corpora and models")
     if environment.run("sagelib", "fetch"):
         say("Going on without what is marked NOT HERE. The next start tries for it again.")
+
+
+def doctor(environment: Environment) -> int:
+    if not environment.python.exists():
+        say(environment.obstacle() or "Nothing is installed yet. Run `python workbook.py setup`.")
+        return 1
+    return environment.run("sagelib", "doctor")
 
 
 def test(environment: Environment, full: bool) -> int:
@@ -177,12 +258,14 @@ def main(argv: list[str] | None = None) -> int:
     command = rest.pop(0) if rest and not rest[0].startswith("-") else "open"
     understood = command == "open" or (OPERANDS.get(command) == len(rest) and not "".join(rest).startswith("-"))
     if not understood or (args.full and command != "test"):
-        parser.error("use `setup`, `test`, `test --full`, `html`, `pack DIR`, or no command with Jupyter's options")
+        parser.error("use `setup`, `doctor`, `test [--full]`, `html`, `pack DIR`, or no command with Jupyter's options")
 
     for name in ("SAGELIB_DATA", "SAGELIB_MODELS", "SAGELIB_CACHE"):
         if os.environ.get(name):  # the notebooks run in another folder
             os.environ[name] = str(Path(os.environ[name]).expanduser().resolve())
     environment = Environment(args.current_env)
+    if command == "doctor":
+        return doctor(environment)
     environment.install(args.torch_index)
     if command != "test" or args.full:
         fetch(environment)

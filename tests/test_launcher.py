@@ -1,8 +1,11 @@
 """workbook.py, with the programs that it starts recorded instead of run; and the copying of notebooks."""
 
+import os
+import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -21,6 +24,7 @@ def launch(tmp_path, monkeypatch):
     for name in ("requirements.txt", "pyproject.toml"):
         shutil.copy(workbook.ROOT / name, tmp_path)
     monkeypatch.setattr(workbook, "ROOT", tmp_path)
+    monkeypatch.setattr(workbook, "allows_long_paths", lambda: True)
 
     def run(*arguments, failing=()):
         commands = []
@@ -31,6 +35,9 @@ def launch(tmp_path, monkeypatch):
                 python = workbook.Environment(current=False).python
                 python.parent.mkdir(parents=True)
                 python.touch()
+            if command[2:4] == ["pip", "install"] and (folder := workbook.ROOT / ".venv").exists():
+                (folder := folder / "Lib" / "site-packages").mkdir(parents=True, exist_ok=True)
+                (folder / "_sagelib.pth").write_bytes(str(workbook.ROOT).encode())  # as hatchling does
             return SimpleNamespace(returncode=int(commands[-1].startswith(failing)))
 
         monkeypatch.setattr(subprocess, "run", record)
@@ -110,6 +117,85 @@ def test_pack_and_html_run_their_tools_and_report_a_failure(launch, tmp_path):
 def test_other_words_are_refused(launch, words):
     with pytest.raises(SystemExit, match="2"):
         launch(*words.split())
+
+
+def pretend(monkeypatch, system, machine, build="", macos="", glibc="2.36"):
+    monkeypatch.setattr(workbook, "sys", SimpleNamespace(**vars(sys) | {"platform": system}))
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    monkeypatch.setattr(platform, "mac_ver", lambda: (macos, (), machine))
+    monkeypatch.setattr(platform, "libc_ver", lambda: ("glibc", glibc))
+    monkeypatch.setattr(sysconfig, "get_platform", lambda: build)
+
+
+@pytest.mark.parametrize(
+    ("computer", "message"),
+    [
+        (("darwin", "x86_64", "", "15.1"), "Intel Macs"),
+        (("darwin", "arm64", "", "11.7"), "macOS 12"),
+        (("win32", "ARM64", "win-arm64"), "x64"),
+        (("win32", "AMD64", "win32"), "32-bit"),
+        (("linux", "x86_64", "", "", "2.17"), "glibc 2.28"),
+    ],
+)
+def test_a_computer_with_no_wheels_is_told_so_before_anything_is_made(launch, monkeypatch, tmp_path, computer, message):
+    pretend(monkeypatch, *computer)
+    with pytest.raises(SystemExit, match=message):
+        launch("setup")
+    assert not (tmp_path / ".venv").exists()
+    assert launch("setup", "--current-env")[0] == 0
+
+
+def test_python_3_14_1_is_refused(launch, monkeypatch):
+    monkeypatch.setattr(workbook, "sys", SimpleNamespace(**vars(sys) | {"version_info": (3, 14, 1)}))
+    with pytest.raises(SystemExit, match="a later 3"):
+        launch("setup")
+
+
+@pytest.mark.parametrize(
+    ("computer", "version"),
+    [
+        (("darwin", "arm64", "", "13.6"), "2.11.0"),
+        (("darwin", "arm64", "", "14.0"), "2.13.0"),
+        (("win32", "ARM64", "win-amd64"), "2.13.0"),
+    ],
+)
+def test_each_computer_gets_a_torch_that_exists(launch, monkeypatch, computer, version):
+    pretend(monkeypatch, *computer)
+    assert f" torch=={version} " in launch("setup")[1][1]
+
+
+def test_windows_is_told_of_a_long_path_and_of_a_cpu_only_torch(launch, monkeypatch, tmp_path, capsys):
+    pretend(monkeypatch, "win32", "AMD64", "win-amd64")
+    monkeypatch.setattr(workbook, "allows_long_paths", lambda: False)
+    monkeypatch.setattr(workbook, "LONGEST_ROOT", len(str(tmp_path)) - 1)
+    with pytest.raises(SystemExit, match="shorter path"):
+        launch("setup")
+    monkeypatch.setattr(workbook, "LONGEST_ROOT", len(str(tmp_path)))
+    monkeypatch.setattr(shutil, "which", lambda name: name)
+    assert launch("setup")[0] == 0
+    assert "CPU-only" in capsys.readouterr().err
+
+
+def test_a_chinese_folder_is_found_whatever_encoding_python_reads_the_path_file_in(launch, monkeypatch, tmp_path):
+    (root := tmp_path / "隐喻课").mkdir()
+    for name in ("requirements.txt", "pyproject.toml"):
+        shutil.copy(tmp_path / name, root)
+    (root / "found_here.py").touch()
+    monkeypatch.setattr(workbook, "ROOT", root)
+    launch("setup")
+    monkeypatch.undo()
+    (file,) = root.rglob("*.pth")
+    assert file.read_bytes().isascii()
+    code = "import os, site, sys; site.addsitedir(sys.argv[1]); import found_here; print(os.environ['GOMP_SPINCOUNT'])"
+    clean = {name: value for name, value in os.environ.items() if not name.startswith(("GOMP_", "OMP_"))}
+    said = subprocess.check_output([sys.executable, "-S", "-c", code, file.parent], env=clean)
+    assert said.split() == [b"2000"]
+
+
+def test_doctor_installs_and_fetches_nothing(launch):
+    assert launch("doctor") == (1, [])
+    launch("setup")
+    assert launch("doctor") == (0, ["sagelib doctor"])
 
 
 def test_an_unsupported_python_is_refused_in_one_line():

@@ -1,5 +1,3 @@
-import sys
+from sagelib.cli import run
 
-from sagelib.cli import main
-
-sys.exit(main())
+run()

@@ -17,13 +17,15 @@ import pandas as pd
 
 from sagelib import paths
 from sagelib.errors import UserError, located
+from sagelib.formats.faults import faultless
 from sagelib.formats.layout import Cells, Layout, by_name, unused
 from sagelib.formats.records import SourceFile
+from sagelib.formats.tables import FORMULA, TABLES
 from sagelib.storage.files import digest, write_bytes
+from sagelib.syntax.tree import Tree
 
 log = logging.getLogger(__name__)
 
-SPREADSHEETS = (".xlsx", ".csv")
 MAX_ROWS, MAX_CELL = 1_048_575, 32_767  # Excel's own limits, less the header row
 
 
@@ -32,7 +34,7 @@ def own_columns(path: str | os.PathLike[str], **layout: Any) -> pd.DataFrame:
     with located(path):
         if layout.get("sentences"):
             raise UserError("has no rows of its own for sentences; `read` gives them with their paragraphs' columns")
-        return as_typed(cells for _, cells in SourceFile(Path(path).expanduser(), Layout(**layout)).rows())
+        return as_typed(cells for _, cells in faultless(SourceFile(paths.expanded(path), Layout(**layout)).rows()))
 
 
 def as_typed(typed: Iterable[Cells]) -> pd.DataFrame:
@@ -46,24 +48,26 @@ def beside(own: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
 
 def plain_records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """A table's rows without their trees. A missing value is None, and a named tuple becomes a dict."""
-    table = table.drop(columns="tree", errors="ignore").astype(object)
+    table = _without_trees(table).astype(object)
     rows = table.where(table.notna(), None).to_dict("records")
     return [{key: _plain(cell) for key, cell in row.items()} for row in rows]
 
 
 def write_table(table: pd.DataFrame, path: str | os.PathLike[str], keep_changes: bool = True) -> Path | None:
-    """As .xlsx or .csv, by the ending. No text becomes a formula, and an old file stays until the new one is whole.
+    """As .xlsx, .csv or .tsv. No text becomes a formula, and an old file stays until the new one is whole.
 
     With `keep_changes`, an old file that is not as this function left it is first copied, with a warning.
     Returns that copy, if one was made.
     """
-    path = Path(path).expanduser()
-    if path.suffix.lower() not in SPREADSHEETS:
-        raise UserError(f"{path}: a table is saved as {' or '.join(SPREADSHEETS)}")
-    header = [name for name in table.columns if name != "tree"]
-    rows = [header, *([_cell(value) for value in row.values()] for row in plain_records(table))]
+    path, table = paths.expanded(path), _without_trees(table)
+    if (ending := path.suffix.lower()) not in TABLES:
+        raise UserError(f"{path}: a table is saved as {' or '.join(TABLES)}")
+    rows = [
+        list(map(_cell, table.columns)),
+        *([_cell(value) for value in row.values()] for row in plain_records(table)),
+    ]
     with located(path):
-        data = _workbook(rows) if path.suffix.lower() == ".xlsx" else _csv(rows)
+        data = _workbook(rows) if ending == ".xlsx" else _delimited(rows, "\t" if ending == ".tsv" else ",")
     receipt = paths.cache() / "exports" / digest(str(path.resolve()))  # holds the hash of what was last written there
     copy = _copy_if_changed(path, receipt) if keep_changes and path.is_file() else None
     write_bytes(path, data)
@@ -81,6 +85,12 @@ def _copy_if_changed(path: Path, receipt: Path) -> Path | None:
     return copy
 
 
+def _without_trees(table: pd.DataFrame) -> pd.DataFrame:
+    """A column of the user's own that happens to be named `tree` stays."""
+    is_ours = "tree" in table and all(isinstance(cell, Tree) for cell in table["tree"].dropna())
+    return table.drop(columns="tree") if is_ours else table
+
+
 def _plain(cell: Any) -> Any:
     """A field that is optional, and was not given, is left out."""
     if hasattr(cell, "_asdict"):
@@ -91,22 +101,23 @@ def _plain(cell: Any) -> Any:
 
 def _cell(value: object) -> object:
     if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
+        value = json.dumps(value, ensure_ascii=False)
     if isinstance(value, int) and abs(value) >= 10**15:  # Excel would round it
         return str(value)
     native = (int, float, datetime.date, datetime.time, datetime.timedelta)
-    return value if value is None or isinstance(value, native) else str(value)
+    if value is None or isinstance(value, native):
+        return value
+    return str(value).encode("utf-8", "backslashreplace").decode()  # no table holds half of an emoji
 
 
-def _csv(rows: list[list[Any]]) -> bytes:
+def _delimited(rows: list[list[Any]], delimiter: str) -> bytes:
     """The first mark tells Excel that this is UTF-8. CSV has no types, so an apostrophe disarms a formula."""
 
     def disarmed(cell: object) -> object:
-        risky = isinstance(cell, str) and re.match(r"(?!-?[\d.]*$)\s*[=+\-@＝＋－＠]", cell)
-        return f"'{cell}" if risky else cell
+        return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
     text = io.StringIO()
-    csv.writer(text).writerows(map(disarmed, row) for row in rows)
+    csv.writer(text, delimiter=delimiter).writerows(map(disarmed, row) for row in rows)
     return text.getvalue().encode("utf-8-sig")
 
 

@@ -12,7 +12,7 @@ _WEIGHTS = ["model.safetensors", "model-*.safetensors", "pytorch_model.bin"]  # 
 
 def find(name: str) -> Path | None:
     """The model's folder if it is here already: `name` itself, under SAGELIB_MODELS, or in Hugging Face's cache."""
-    for folder in (Path(name).expanduser(), paths.models() / name):
+    for folder in (paths.expanded(name), paths.models() / name):
         if folder.is_dir():
             return folder
     from huggingface_hub import snapshot_download
@@ -45,10 +45,13 @@ def get(name: str) -> Path:
 
 
 def remedy(name: str) -> str:
-    return f"Set HF_ENDPOINT to a mirror of huggingface.co, or put the model's files in {paths.models() / name}."
+    return (
+        "Set HF_ENDPOINT to a mirror of huggingface.co (some also need HF_HUB_DISABLE_XET=1), "
+        f"or put the model's files in {paths.models() / name}."
+    )
 
 
 def portable(name: str) -> str:
     """A name that means the same from any working folder: a Hub name as it is, a folder as its full path."""
-    folder = Path(name).expanduser()
+    folder = paths.expanded(name)
     return str(folder.resolve()) if folder.is_dir() else name

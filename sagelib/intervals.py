@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import stats
 
 RESAMPLES = 2000
 
@@ -15,6 +14,8 @@ def bootstrap_interval(rows: np.ndarray, score: Callable[[np.ndarray], float]) -
         rows: one for each sentence.
         score: gives the score of any selection of those rows.
     """
+    from scipy import stats  # late, as it takes a second to import and a prediction does not need it
+
     if len(rows) == 1:  # every resample is the same
         return [score(rows)] * 2
     numbers = (np.arange(len(rows)),)

@@ -6,6 +6,11 @@ from pathlib import Path
 import platformdirs
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """A path as a user gave it, with `~` for their home. A name such as Excel's ~$book.xlsx stays as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises an error for such a name)
+
+
 def cache() -> Path:
     return _folder("SAGELIB_CACHE", platformdirs.user_cache_path("sagelib", appauthor=False))
 
@@ -31,4 +36,4 @@ def _downloads() -> Path:
 
 
 def _folder(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser()
+    return expanded(os.environ.get(variable) or default)

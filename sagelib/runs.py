@@ -2,7 +2,6 @@
 
 import json
 import os
-from pathlib import Path
 
 import pandas as pd
 
@@ -12,7 +11,7 @@ from sagelib import paths
 def read_runs(folder: str | os.PathLike[str]) -> pd.DataFrame:
     """A row for each run, with its main score in points, as the papers give it, and its whole record as `run`."""
     rows = []
-    for file in Path(folder).glob("*/seed*.json"):
+    for file in paths.expanded(folder).glob("*/seed*.json"):
         run = json.loads(file.read_bytes())
         name = next(key for key in run if key.startswith("dev_")).removeprefix("dev_")
         scores = [run["test"][name], *run["test"][f"{name}_interval"]] if run["test"] else [float("nan")] * 3

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar
 from sagelib.errors import UserError
 
 BERT = "google-bert/bert-base-chinese"
-PRECISIONS = ("auto", "fp32", "bf16", "fp16")
+PRECISIONS = ("auto", "fp32", "bf16", "fp16", "int8")
 
 
 def setting(

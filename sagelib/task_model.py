@@ -11,7 +11,9 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from sagelib import paths
 from sagelib.encoder import Encoder, Sentences
+from sagelib.encoder.allocator import limit_graph_cache
 from sagelib.encoder.attention import FastSentences
 from sagelib.encoder.states import frozen_states
 from sagelib.errors import UserError
@@ -82,6 +84,7 @@ class TaskModel(nn.Module):
 
     def encode(self, batch: Sequence[Any]) -> Tensor:
         """A vector for each token of a batch, [tokens, width]: those that it brings, or else the encoder's."""
+        limit_graph_cache(self.hardware.device)
         if known := [example.states for example in batch if example.states is not None]:
             return torch.cat(known).to(self.hardware.device)
         return self.encoder([example.tokens for example in batch])
@@ -100,7 +103,7 @@ class TaskModel(nn.Module):
             card["run"] = self.run_key
         if code := self.code():
             card["architecture"] = {"name": type(self.head).__name__, "code": code}
-        saving.save(Path(folder), card, self.settings, self.encoder, self.head, self._inner_models())
+        saving.save(paths.expanded(folder), card, self.settings, self.encoder, self.head, self._inner_models())
 
     def _card(self) -> dict[str, Any]:
         """What the task needs to build this model again, besides its settings."""

@@ -25,7 +25,9 @@ def records(folder, name, content, encoding="utf-8"):
 
 @pytest.mark.parametrize("name", ["clean.csv", *sorted(p.name for p in INPUTS.glob("same*"))])
 def test_files_as_users_save_them(name):
-    own = ["序号", "备注"] if name == "same.xlsx" else []  # a row number and a remark, which are carried along
+    own = (
+        ["序号", "备注"] if name.startswith(("same.x", "same.ods")) else []
+    )  # a row number and a remark, which are carried along
     assert read(INPUTS / name).drop(columns=own).to_dict("records") == CLEAN
 
 
@@ -78,7 +80,7 @@ def test_other_fields_are_kept(tmp_path):
         ("a.jsonl", '["好"]', "record 1: needs an object"),
         ("a.jsonl", '{"label": 1}', "line 1: has no text"),
         ("a.jsonl", '{"text": 5}', "line 1: the text must be a string"),
-        ("a.jsonl", '{"text": "好", "split": "val"}', "'val' is not a split"),
+        ("a.jsonl", '{"text": "好", "split": "vol"}', "'vol' is not a split"),
         ("a.jsonl", '{"text": "好", "tree": "(S 好)"}', "line 1: .*tree"),
         ("a.csv", "text,label\n,noun", "row 2: the text is blank"),
         ("a.csv", "text,label\n好,的,noun", "row 2: has more cells than the header"),
@@ -88,7 +90,8 @@ def test_other_fields_are_kept(tmp_path):
         ("a.csv", "好,1", "no header row"),
         ("a.xml", "<a><b>\n</a>", "not well-formed.*line 2"),
         ("a.xml", '<!DOCTYPE a [<!ENTITY e SYSTEM "secret.txt">]><a><b><text>&e;</text></b></a>', "DOCTYPE"),
-        ("a.xls", "", "not read; save it as"),
+        ("a.doc", "", "not read; save it as"),
+        ("a.xls", "", "cannot be read as a workbook"),
         ("a.xlsx", "text\n好", "cannot be read as a workbook"),
         ("a.jsonl", '{"text": null}', "line 1: has no text"),
     ],

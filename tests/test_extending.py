@@ -10,7 +10,7 @@ from sagelib import Tree
 from sagelib.corpora.corpus import Corpus
 from sagelib.corpora.public import CORPORA
 from sagelib.errors import UserError
-from sagelib.formats.records import entity_record
+from sagelib.formats.text import entity_record
 from sagelib.metaphor import corpus as metaphor
 from sagelib.metaphor.detector import Detector
 from sagelib.metaphor.presets import preset

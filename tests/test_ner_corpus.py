@@ -62,11 +62,6 @@ def test_offsets_may_be_written_as_a_spreadsheet_exports_them(tmp_path):
     assert read(written(tmp_path, "a.jsonl", [record]))["entities"][0] == [(0, 1, "PER", "齐王")]
 
 
-def test_spans_in_another_layout_are_not_mistaken_for_unlabelled_text(tmp_path):
-    with pytest.raises(UserError, match="list them under entities"):
-        read(written(tmp_path, "a.jsonl", {"text": "齐王来", "label": [[0, 2, "PER"]]}))
-
-
 def test_one_file_cannot_mix_the_two_kinds_of_end(tmp_path):
     exclusive = json.loads((INPUTS / "same-exclusive-ends.json").read_bytes())
     with pytest.raises(UserError, match="record 4"):

@@ -92,16 +92,30 @@ def test_notebook_08_predicts_for_a_file_with_no_labels(sample, tmp_path):
     assert (set(answers["used_as"]), answers["predicted"].isin(LABELS).all()) == ({"left out"}, True)
 
 
-def test_the_first_notebook_runs_on_ltp(tiny_models, tiny_ltp, tmp_path, monkeypatch):
+def test_notebook_08_runs_on_labels_of_yes_and_no(sample, tmp_path):
+    table = sample[["text"]].assign(label=["否" if label == "literal" else "是" for label in sample["label"]])
+    answers, _ = run_08(table, tmp_path, ner.read("sample")[["text"]], labels="是=metaphor,否=literal")
+    assert set(answers["predicted"]) <= {"literal", "metaphor"}
+
+
+def test_a_lesson_imports_sagelib_before_torch():
+    for path in LESSONS + SOLUTIONS:
+        code = "\n".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code")
+        assert re.findall(r"^(?:import|from) (sagelib|torch|transformers)", code, re.M)[0] == "sagelib", path.name
+
+
+def test_with_ltp_here_the_lessons_keep_to_spacy_and_02_shows_both(tiny_models, tiny_ltp, tmp_path, monkeypatch):
     models = shutil.copytree(tiny_models, tmp_path / "models")
     monkeypatch.setenv("SAGELIB_MODELS", str(models))
     folder = shutil.copytree(tiny_ltp, models / "LTP" / "small")
     parsers._ltp_marker().write_text(parsers._fingerprint(folder), "utf-8")  # random weights cannot earn this
     notebook = run(LESSONS[0], tmp_path)
     assert printed(notebook, "stderr") == ""
-    assert "Parser: ltp" in printed(notebook, "stdout")
+    assert "Parser: spacy" in printed(notebook, "stdout")
     (card,) = tmp_path.glob("runs/*/model.json")
-    assert json.loads(card.read_bytes())["scheme"] == "ltp"
+    assert json.loads(card.read_bytes())["scheme"] == "spacy"
+    said = printed(run(LESSONS[2], tmp_path), "stdout")
+    assert ("Parser: spacy" in said, "LTP is not here" in said) == (True, False)
 
 
 @each_notebook

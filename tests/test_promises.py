@@ -38,7 +38,7 @@ from sagelib.syntax.parsers import Parser
 FORMAT_1, FORMAT_2, FORMAT_3 = (Path(__file__).parent / f"format{version}" for version in (1, 2, 3))
 MOVED = ["--encoder", FORMAT_1 / "metaphor" / "encoder"]
 
-SOURCE, DEVICE = "source --text-column --label-column --sheet", "--device --precision"
+SOURCE, DEVICE = "source --text-column --label-column --sheet --labels --encoding", "--device --precision"
 TRAINING = f"""{SOURCE} {DEVICE} --preset --out --frozen --no-frozen --encoder-layers --epochs --batch-size
     --learning-rate --weight-decay --warmup --size --dropout"""
 METAPHOR = f"{TRAINING} --parser --feed-forward --min-count --trees --csr-sentences"
@@ -204,7 +204,7 @@ def test_the_commands_and_their_flags():
     }
     for task, names in PRESETS.items():
         assert list(found[f"train {task}"]["--preset"].choices) == names.split()
-    assert workbook.OPERANDS == {"setup": 0, "test": 0, "html": 0, "pack": 1}
+    assert workbook.OPERANDS == {"setup": 0, "doctor": 0, "test": 0, "html": 0, "pack": 1}
 
 
 def test_the_python_names():

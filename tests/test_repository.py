@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -26,6 +27,7 @@ each_run = pytest.mark.parametrize(
 @pytest.mark.parametrize("script", sorted(ROOT.glob("benchmarks/*.py")), ids=lambda script: script.name)
 def test_a_benchmark_can_be_imported(script, monkeypatch):
     monkeypatch.syspath_prepend(script.parent)
+    monkeypatch.setitem(sys.modules, "resource", None)  # as on Windows
     assert importlib.import_module(script.stem).__doc__
 
 

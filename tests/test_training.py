@@ -186,6 +186,7 @@ def test_a_preset_never_swaps_its_parser_or_encoder(sample, tmp_path, monkeypatc
 @pytest.mark.parametrize(("capability", "precision"), [((9, 0), "bf16"), ((7, 5), "fp16")])
 def test_a_gpu_is_chosen_with_its_native_precision(monkeypatch, capability, precision):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr("sagelib.hardware.fault_of", lambda _: "")
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
     assert Hardware.choose() == Hardware(torch.device("cuda:0"), precision)
 

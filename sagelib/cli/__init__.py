@@ -1,5 +1,5 @@
 """The `sagelib` command."""
 
-from sagelib.cli.commands import main
+from sagelib.cli.commands import main, run
 
-__all__ = ["main"]
+__all__ = ["main", "run"]

@@ -4,11 +4,11 @@ import argparse
 import math
 from contextlib import suppress
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 from sagelib.cli import resources
 from sagelib.cli.tasks import TASKS, part
+from sagelib.paths import expanded
 from sagelib.settings import PRECISIONS
 
 SOURCE_HELP = "a file, a corpus such as sample or ccl2018, or a part of one (ccl2018:test, shiji:5.21)"
@@ -27,7 +27,7 @@ def make_parser() -> argparse.ArgumentParser:
     fetch.add_argument("names", nargs="*", metavar="NAME", help=f"{known} (all, if none is named), or a Hub name")
 
     notebooks = _add(commands, "notebooks", "copy the notebooks, keeping any that were changed")
-    notebooks.add_argument("folder", type=Path, metavar="DIR")
+    notebooks.add_argument("folder", type=expanded, metavar="DIR")
 
     read = _add(commands, "read", "show what was understood of a source, as JSON Lines")
     read.add_argument("task", choices=TASKS)
@@ -37,47 +37,52 @@ def make_parser() -> argparse.ArgumentParser:
 
     trains = _for_each_task(_add(commands, "train", "train a model, and save its best epoch"), "quick")
     for train in trains:
-        train.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the model")
+        train.add_argument("--out", type=expanded, required=True, metavar="DIR", help="the folder for the model")
         meaning = "go on from this saved model, with its settings in place of a preset"
-        train.add_argument("--from", type=Path, dest="start", metavar="DIR", help=meaning)
+        train.add_argument("--from", type=expanded, dest="start", metavar="DIR", help=meaning)
 
     meaning = "train and score every row of the paper's table of encoders"
     fixed = ("seed", "encoder", "syntax", "transformer", "gcn_layers")  # by the table
     compares = _for_each_task(_add(commands, "compare", meaning), "paper", fixed)
     for compare in compares:
-        compare.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the scores")
+        compare.add_argument("--out", type=expanded, required=True, metavar="DIR", help="the folder for the scores")
         compare.add_argument("--seeds", type=int, nargs="+", default=[0], metavar="N")
 
     predict = _add(commands, "predict", "label a source, as JSON Lines")
     evaluate = _add(commands, "evaluate", "score a model on a source, or on its test split if it has one")
     for parser in (predict, evaluate):
-        parser.add_argument("model", type=Path, metavar="DIR", help="a saved model")
+        parser.add_argument("model", type=expanded, metavar="DIR", help="a saved model")
         parser.add_argument("--parser", help="another parser of the model's label scheme, or that of mapping's paths")
         parser.add_argument("--encoder", help="where the model's frozen encoder is now, if it moved")
     for parser in (*trains, evaluate):
         meaning = "a file of corrections from the widgets, which take the place of the source's labels"
-        parser.add_argument("--corrections", type=Path, metavar="FILE", help=meaning)
+        parser.add_argument("--corrections", type=expanded, metavar="FILE", help=meaning)
     meaning = "keep a span whose score, a logit, is above this; the model's own, if none is given"
     predict.add_argument("--threshold", type=_number, metavar="T", help=meaning)
     meaning = "a row for each text (the default), or for each entity or metaphor that is found"
     predict.add_argument("--rows", choices=("texts", "mentions"), default="texts", help=meaning)
     predict.add_argument("--scores", action="store_true", help="give each entity its score, a logit")
     meaning = "a list of known names, each with its type, to mark wherever they stand"
-    predict.add_argument("--names", type=Path, metavar="FILE", help=meaning)
+    predict.add_argument("--names", type=expanded, metavar="FILE", help=meaning)
 
     for parser in (read, parse, *trains, *compares, predict, evaluate):
         parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
-        parser.add_argument("--text-column", metavar="NAME", help="the file's column of sentences, if not plain to see")
-        parser.add_argument("--label-column", metavar="NAME", help="its column of metaphor labels, likewise")
+        meaning = "the file's column of sentences, if not plain to see; its number, if there is no header"
+        parser.add_argument("--text-column", metavar="NAME", help=meaning)
+        parser.add_argument("--label-column", metavar="NAME", help="its column of labels or of entities, likewise")
+        parser.add_argument("--labels", metavar="PAIRS", help="what its labels mean, as in yes=metaphor,no=literal")
+        parser.add_argument("--encoding", metavar="NAME", help="its encoding, such as big5, if it is misread")
         parser.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook, if several hold sentences")
     for parser in (read, parse, predict):
         parser.add_argument("--sentences", action="store_true", help="cut each paragraph or cell into its sentences")
         parser.add_argument("--wrapped", action="store_true", help="join the lines of a hard-wrapped .txt file")
     for parser in (doctor, read, parse, *compares, predict, evaluate):
-        kinds = "; as a table, if it ends in .xlsx or .csv" if parser in (read, *compares, predict) else ""
+        kinds = "; as a table, if it ends in .xlsx, .csv or .tsv" if parser in (read, *compares, predict) else ""
         kinds += "; as TEI or brat, if it ends in .xml or .ann" if parser in (read, predict) else ""
         kinds += "; as the marked text, if it ends in .html" if parser is predict else ""
-        parser.add_argument("--output", type=Path, metavar="FILE", help=f"write here, not to standard output{kinds}")
+        parser.add_argument(
+            "--output", type=expanded, metavar="FILE", help=f"write here, not to standard output{kinds}"
+        )
     for parser in (*trains, *compares, predict, evaluate):
         parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
         parser.add_argument("--precision", default="auto", choices=PRECISIONS)

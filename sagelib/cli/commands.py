@@ -12,15 +12,18 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from sagelib.cli import doctor, resources
+from sagelib.cli import doctor, resources, startup
 from sagelib.cli.arguments import make_parser
 from sagelib.cli.notebooks import copy_notebooks
+from sagelib.cli.output import check_output
 from sagelib.cli.tasks import TASKS, Task, part, task_named
 from sagelib.corpora import labelled, select
 from sagelib.errors import UserError, located
 from sagelib.formats.layout import Layout
+from sagelib.formats.tables import TABLES
+from sagelib.storage.card import read_card
 from sagelib.storage.files import write_text
 
 if TYPE_CHECKING:
@@ -30,6 +33,12 @@ log = logging.getLogger("sagelib")
 
 INTERRUPTED = 130  # what a shell reports after Ctrl-C
 PAGES, ANNOTATED = (".html", ".htm"), (".xml", ".ann")
+
+
+def run() -> NoReturn:
+    """`main`, in a process of its own."""
+    startup.prepare_process()
+    startup.leave(main())
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -42,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        _check_output(args)
+        check_output(args)
         return COMMANDS[args.command](args) or 0
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -135,9 +144,12 @@ def _predict(args: argparse.Namespace) -> None:
     from sagelib.export import as_typed, beside
 
     corpus, typed = _source_for_model(args)
-    task, title = _task(args), Path(args.source).name
-    _check_predict_flags(args, task)
-    model, rows = _predictions(args, corpus.filter(["text", "tree", "chapter"]), **_predict_options(args, task))
+    with startup.parsing_ahead(args.parser or args.saved.get("parser"), _to_parse(args, corpus)):
+        task, title = _task(args), Path(args.source).name
+        _check_predict_flags(args, task)
+        options, model = _predict_options(args, task), _model(args)
+    with located(args.source):
+        rows = model.predict(corpus.filter(["text", "tree", "chapter"]), **options)
     if corpus[task.answer].isna().all() and (caution := task.caution(model)):
         log.warning("Warning: %s", caution)
     new = rows.drop(columns=["text", "tree", "chapter"], errors="ignore")
@@ -151,6 +163,10 @@ def _predict(args: argparse.Namespace) -> None:
         _emit_rows(args, beside(as_typed(typed) if typed else corpus, _with_scores_inside(new)))
     else:
         _emit_rows(args, corpus.assign(**_with_scores_inside(new).rename(columns={"predicted": task.answer})))
+
+
+def _to_parse(args: argparse.Namespace, corpus: Any) -> list[str]:
+    return list(corpus["text"]) if args.saved.get("syntax") and "tree" not in corpus else []
 
 
 def _check_predict_flags(args: argparse.Namespace, task: Task) -> None:
@@ -201,12 +217,16 @@ def _evaluate(args: argparse.Namespace) -> None:
     task = _task(args)
     with located(args.source):
         corpus = labelled(corpus, task.answer, task.weaker_answer)
-    _emit(args, [json.dumps(task.evaluate(*_predictions(args, corpus)), ensure_ascii=False) + "\n"])
+    model = _model(args)
+    with located(args.source):
+        rows = model.predict(corpus)
+    _emit(args, [json.dumps(task.evaluate(model, rows), ensure_ascii=False) + "\n"])
 
 
 def _source(args: argparse.Namespace) -> Source:
     module = part(args.task, "corpus")
-    source = module.READER.read(args.source, Layout(**_layout(args)))
+    read = module.READER.read_for_prediction if args.command == "predict" else module.READER.read
+    source = read(args.source, Layout(**_layout(args)))
     if file := getattr(args, "corrections", None):
         right = module.corrections(file)
         if not right.path.is_file():
@@ -240,18 +260,15 @@ def _hardware(args: argparse.Namespace) -> Any:
 
 def _source_for_model(args: argparse.Namespace) -> Source:
     """The model's folder says which task it is for, and so how the source is read."""
-    from sagelib.storage import saving
-
-    args.task = saving.read_card(args.model).get("task")
+    card = read_card(args.model)
+    args.task, args.saved = card.get("task"), card["settings"] if isinstance(card.get("settings"), dict) else {}
     if args.task not in list(TASKS):
         raise UserError(f"{args.model} is for a task that this sagelib does not know, {args.task!r}")
     return _source(args)
 
 
-def _predictions(args: argparse.Namespace, corpus: Any, **options: Any) -> tuple[Any, Any]:
-    model = _task(args).load(args.model, _hardware(args), parser=args.parser, encoder=args.encoder)
-    with located(args.source):
-        return model, model.predict(corpus, **options)
+def _model(args: argparse.Namespace) -> Any:
+    return _task(args).load(args.model, _hardware(args), parser=args.parser, encoder=args.encoder)
 
 
 def _emit_rows(args: argparse.Namespace, table: Any) -> None:
@@ -264,24 +281,11 @@ def _emit_rows(args: argparse.Namespace, table: Any) -> None:
 
 
 def _wants_spreadsheet(args: argparse.Namespace) -> bool:
-    from sagelib.export import SPREADSHEETS
-
-    return _ending(args) in SPREADSHEETS
+    return _ending(args) in TABLES
 
 
 def _ending(args: argparse.Namespace) -> str:
     return args.output.suffix.lower() if args.output else ""
-
-
-def _check_output(args: argparse.Namespace) -> None:
-    """Refuse now what would fail, or would replace the input, after the work."""
-    if output := getattr(args, "output", None):
-        if output.is_dir():
-            raise UserError(f"--output needs a file, and {output} is a folder")
-        if output.resolve() == Path(getattr(args, "source", "")).resolve():
-            raise UserError(f"--output would replace the source, {output}; choose another file")
-        if args.command == "predict" and args.names and output.resolve() == args.names.expanduser().resolve():
-            raise UserError(f"--output would replace the list of names, {output}; choose another file")
 
 
 def _emit(args: argparse.Namespace, pieces: Iterable[str]) -> None:

@@ -42,7 +42,7 @@ def examine() -> Iterator[Finding]:
         if resource.is_here():
             yield Finding(f"{name} files", resource.what)
         else:
-            remedy = f"Run `sagelib fetch {name}`. Without it, {resource.without_it}."
+            remedy = f"Run `sagelib fetch {name}`, or `python workbook.py setup`. Without it, {resource.without_it}."
             yield Finding(f"{name} files", f"missing or faulty: {resource.what}", remedy)
     yield Finding("parser", f"{Parser.named('auto')} is the automatic choice")
     yield Finding("corpora", f"{paths.corpora()} (SAGELIB_DATA)")
@@ -54,14 +54,16 @@ def _device() -> Finding:
     try:
         import torch
 
-        from sagelib.hardware import Hardware
+        from sagelib.hardware import CUDA_REMEDY, OLD_GPU, Hardware, fault_of, gpus
     except (ImportError, OSError) as error:
         return Finding("device", f"torch does not load ({error})", REINSTALL)
-    hardware = Hardware.choose()
+    faults = {gpu: fault_of(gpu) for gpu in gpus()}
+    hardware = Hardware.choose(next((gpu for gpu, fault in faults.items() if not fault), "cpu"))
+    if hardware.device.type == "cpu" and (fault := faults.get("cuda:0")):
+        return Finding("device", f"{hardware}. There is a GPU, but it fails ({fault}).", f"{OLD_GPU} {CUDA_REMEDY}")
     if hardware.device.type == "cpu" and (gpu := _nvidia_gpu()):
         cause = f"needs a driver for CUDA {torch.version.cuda}" if torch.version.cuda else "is a CPU-only build"
-        remedy = "Run `python workbook.py setup --torch-index URL`, with the URL that pytorch.org gives for your CUDA."
-        return Finding("device", f"{hardware}. There is a GPU, {gpu}, but this torch {cause}.", remedy)
+        return Finding("device", f"{hardware}. There is a GPU, {gpu}, but this torch {cause}.", CUDA_REMEDY)
     return Finding("device", str(hardware))
 
 

@@ -13,6 +13,7 @@ from sagelib.errors import UserError
 from sagelib.formats.records import Record
 from sagelib.progress import progress
 from sagelib.storage.downloads import download
+from sagelib.storage.files import file_hash
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +44,6 @@ class Corpus:
 
     def faulty(self) -> list[str]:
         """The files that are missing, or that differ from the pinned ones."""
-        from pooch import file_hash
-
         return [
             file
             for file, sha256 in self.files.items()

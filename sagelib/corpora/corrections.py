@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 
 from sagelib.corpora.sources import Reader
-from sagelib.errors import UserError
+from sagelib.errors import UserError, located
 from sagelib.export import plain_records
 from sagelib.formats.layout import AS_HEADED
-from sagelib.formats.records import json_line
+from sagelib.formats.records import json_object, parsed_json
 from sagelib.storage.work import Block, BlockFile
 
 
@@ -42,7 +42,8 @@ class Corrections(BlockFile[Any]):
         return ((number, line) for number, line in enumerate(content.split("\n"), 1) if line.strip())
 
     def _parse(self, number: int, lines: str) -> Block[Any]:
-        place, cells = json_line(f"line {number}", lines)
+        with located(place := f"line {number}"):
+            cells = json_object(parsed_json(lines))
         (row,) = self.reader.to_corpus(iter([(place, {"text": None} | AS_HEADED.record(cells))])).to_dict("records")
         if row[self.column] is None:
             raise UserError(f"{place}: has no {self.column}")

@@ -10,14 +10,16 @@ from xml.etree import ElementTree
 from sagelib.corpora import figurative, histories
 from sagelib.corpora.corpus import Corpus
 from sagelib.formats import tei
-from sagelib.formats.records import Record, SourceFile, entity_record
+from sagelib.formats.faults import faultless
+from sagelib.formats.records import Record, SourceFile
+from sagelib.formats.text import entity_record
 
 SONG = "song-gaoseng-zhuan"
 
 
 def _ccl2018(folder: Path) -> Iterator[Record]:
     for split, name in {"train": "train.xml", "test": "test_with_label.csv"}.items():
-        for _, record in SourceFile(folder / "dataset" / "subtask1-metaphor-recognition" / name).records():
+        for _, record in faultless(SourceFile(folder / "dataset" / "subtask1-metaphor-recognition" / name).records()):
             yield record | {"split": split}
 
 

@@ -3,19 +3,19 @@
 import logging
 import os
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from sagelib import paths
+from sagelib.corpora.doubts import warn_of_doubts
 from sagelib.corpora.public import CORPORA
 from sagelib.corpora.splits import select
 from sagelib.errors import UserError, located
 from sagelib.formats import documents
+from sagelib.formats.faults import each
 from sagelib.formats.layout import Cells, Layout, unused
 from sagelib.formats.records import Record, Records, SourceFile
-from sagelib.formats.sentences import cut
 from sagelib.formats.text import MAX_PARAGRAPH, check_length
 from sagelib.storage.files import with_line_feeds
 from sagelib.syntax.tree import Tree
@@ -45,23 +45,31 @@ class Reader(NamedTuple):
         name, _, part = str(source).partition(":")
         if name in names and isinstance(source, str):
             with located(source):
-                if any(layout._replace(sentences=False)):
-                    raise UserError("is a corpus, and only a file has columns or sheets to choose")
+                if any(layout._replace(sentences=False, unlabelled=False)):
+                    raise UserError("is a corpus, and only a file has columns, sheets, labels or an encoding to choose")
                 is_book = name in CORPORA and CORPORA[name].is_book
                 layout = layout._replace(sentences=layout.sentences or is_book)
                 corpus = self._checked(self._named(name), layout)
                 found = Source((_chapter if is_book else select)(corpus, part) if part else corpus, [])
-        elif (path := Path(source).expanduser()).is_file():
+        elif (path := paths.expanded(source)).is_file():
             file = SourceFile(path, layout)
             with located(path):
                 if (corpus := self._checked(self.records_of(file), layout)).empty:
                     raise UserError("holds no sentences")
-            if file.is_document:
-                _warn_of_layout(file, list(corpus["text"]))
+            warn_of_doubts(file, corpus)
             found = Source(corpus, file.typed)
         else:
             raise UserError(f"{source} is neither a file nor a corpus ({', '.join(names)})")
         return self._in_sentences(found, layout) if layout.sentences else found
+
+    def read_for_prediction(self, source: str | os.PathLike[str], layout: Layout) -> Source:
+        """Labels that cannot be understood are kept as ordinary columns, since a prediction needs none."""
+        try:
+            return self.read(source, layout)
+        except UserError as error:
+            found = self.read(source, layout._replace(unlabelled=True))
+            log.warning("Its labels are not read, and stay as they are. %s", " ".join(str(error).split("\n  ")[:2]))
+            return found
 
     def read_text(self, text: str, wrapped: bool) -> pd.DataFrame:
         """The sentences of a string, as those of a .txt file."""
@@ -82,19 +90,18 @@ class Reader(NamedTuple):
                 rows.append(row | place)
                 if source.typed:
                     own = source.typed[number]
-                    cells = [(name, row["text"] if layout.key(name) == "text" else cell) for name, cell in own]
+                    keyed = zip(layout.keys(name for name, _ in own), own, strict=True)
+                    cells = [(name, row["text"] if key == "text" else cell) for key, (name, cell) in keyed]
                     typed.append([*cells, *place.items()])
         return Source(pd.DataFrame(rows, dtype=object), typed)
 
     def _checked(self, records: Records, layout: Layout) -> pd.DataFrame:
-        def short_enough() -> Records:
-            for place, record in records:
-                if isinstance(record["text"], str):
-                    with located(place):
-                        check_length(record["text"], MAX_PARAGRAPH if layout.sentences else self.limit)
-                yield place, record
+        def short_enough(record: Record) -> Record:
+            if isinstance(record["text"], str):
+                check_length(record["text"], MAX_PARAGRAPH if layout.sentences else self.limit)
+            return record
 
-        return self.to_corpus(short_enough())
+        return self.to_corpus(each(short_enough, records))
 
     def _named(self, name: str) -> Records:
         if name == "sample":
@@ -128,17 +135,3 @@ def _chapter(book: pd.DataFrame, name: str) -> pd.DataFrame:
         first, last = book["chapter"].iloc[[0, -1]]
         raise UserError(f"has no chapter {name!r}; give a number or a title, from {first} to {last}")
     return rows.reset_index(drop=True)
-
-
-def _warn_of_layout(file: SourceFile, paragraphs: list[str]) -> None:
-    if file.ending == ".txt" and not file.layout.wrapped and documents.looks_wrapped(paragraphs):
-        log.warning(
-            "%s: its lines seem to break in the middle of sentences. If so, add --wrapped (in Python, wrapped=True).",
-            file.path,
-        )
-    if not file.layout.sentences and (several := sum(len(cut(text)) > 1 for text in paragraphs)):
-        log.warning(
-            "%s: %d of its %d paragraphs hold several sentences, and each is read as one text. "
-            "To cut them, add --sentences (in Python, sentences=True).",
-            *(file.path, several, len(paragraphs)),
-        )

@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-SPLITS = ("train", "dev", "test")
+SPELLINGS = {
+    "train": ("train", "training", "训练", "训练集", "訓練", "訓練集"),
+    "dev": ("dev", "development", "val", "valid", "validation", "验证", "验证集", "开发集", "驗證", "驗證集", "開發集"),
+    "test": ("test", "testing", "测试", "测试集", "測試", "測試集"),
+}
+SPLITS = tuple(SPELLINGS)
 
 
 def select(corpus: pd.DataFrame, split: str) -> pd.DataFrame:
@@ -62,7 +67,7 @@ def labelled(corpus: pd.DataFrame, column: str = "label", otherwise: str = "") -
     """The rows that have an answer in `column` or in `otherwise`, with a warning about any that have none."""
     rows = corpus[corpus.filter([column, *filter(None, [otherwise])]).notna().any(axis=1)]
     if rows.empty:
-        others = [name for name in corpus if name not in (*NAMES, "tree")] if column == "label" else []
+        others = [name for name in corpus if name not in (*NAMES, "tree")] if column != "metaphors" else []
         remedy = f"; if it is among {listed(others)}, name it with {option('label_column')}" if others else ""
         raise UserError(f"none of the sentences has a label, in a field named {' or '.join(NAMES[column])}{remedy}")
     if len(rows) < len(corpus):
@@ -71,7 +76,7 @@ def labelled(corpus: pd.DataFrame, column: str = "label", otherwise: str = "") -
 
 
 def checked_split(value: object) -> str | None:
-    return one_of({split: (split,) for split in SPLITS}, value, "split")
+    return one_of(SPELLINGS, value, "split")
 
 
 def _splits(corpus: pd.DataFrame) -> pd.Series:

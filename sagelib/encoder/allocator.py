@@ -1,7 +1,19 @@
-"""A setting of the C memory allocator that makes training and prediction faster on Linux."""
+"""Memory under packed batches, nearly all of which have a new shape: keeping it on Linux, and freeing it on a Mac."""
 
 import ctypes
+import itertools
 import platform
+
+import torch
+
+KEPT_BATCHES = 16
+_batches = itertools.count(1)
+
+
+def limit_graph_cache(device: torch.device) -> None:
+    """Call it for each batch. Apple's GPU compiles a graph for each shape, and by itself never lets one go."""
+    if device.type == "mps" and next(_batches) % KEPT_BATCHES == 0:
+        torch.mps.empty_cache()
 
 
 def keep_freed_memory() -> None:

@@ -1,6 +1,7 @@
 """A frozen encoder gives the same states in every epoch and for every seed, so they are computed once."""
 
 import logging
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -13,6 +14,7 @@ from torch import Tensor
 
 from sagelib import paths
 from sagelib.encoder import Encoder
+from sagelib.encoder.allocator import limit_graph_cache
 from sagelib.hardware import Hardware
 from sagelib.progress import progress
 from sagelib.storage.files import atomic, digest
@@ -49,22 +51,29 @@ def frozen_states(encoder: Encoder, ids: Sequence[list[int]], hardware: Hardware
     lengths = [len(tokens) for tokens in ids]
     path = paths.cache() / "states" / f"{digest(encoder.fingerprint, hardware.precision, ids)}.safetensors"
     with suppress(OSError, SafetensorError):  # absent or damaged
-        return load_file(path)["states"].split(lengths)
+        stored = load_file(path)
+        if stored.get("crc") == _checksum(stored["states"]):
+            return stored["states"].split(lengths)
 
     packed = torch.empty(sum(lengths), encoder.width)
     states = packed.split(lengths)
     encoder.eval()
     with torch.no_grad(), hardware.autocast(), progress("Encoding", sum(lengths), "token") as bar:
         for batch in batches_by_length(lengths):
+            limit_graph_cache(hardware.device)
             computed = encoder([ids[index] for index in batch]).cpu()
             for index, rows in zip(batch, computed.split([lengths[index] for index in batch]), strict=True):
                 states[index].copy_(rows)
             bar.update(len(computed))
     try:
         with atomic(path) as new:
-            save_file({"states": packed}, new)
+            save_file({"states": packed, "crc": torch.tensor(_checksum(packed))}, new)
         for old in sorted(path.parent.glob("*.safetensors"), key=lambda file: file.stat().st_mtime)[:-KEPT_FILES]:
             old.unlink()
     except (OSError, SafetensorError) as error:
         log.warning("The cache of encoder states, %s, could not be updated (%s).", path.parent, error)
     return states
+
+
+def _checksum(states: Tensor) -> int:
+    return zlib.crc32(states.numpy().data)

@@ -13,6 +13,7 @@ from safetensors import SafetensorError
 
 from sagelib import hub
 from sagelib.encoder.dropout import use_thrifty_dropout
+from sagelib.encoder.linear import use_fast_linear
 from sagelib.errors import UserError, first_line
 from sagelib.storage.files import digest
 
@@ -38,6 +39,7 @@ def load(name: str, layers: int) -> tuple[Any, Any]:
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise UserError(f"the encoder {name} has no vocabulary; its folder needs tokenizer.json or vocab.txt")
     use_thrifty_dropout(model)
+    use_fast_linear(model)
     return tokenizer, model
 
 

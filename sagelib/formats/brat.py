@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from sagelib.errors import UserError, excerpt, located
 from sagelib.formats import documents
+from sagelib.formats.faults import each, faultless
+from sagelib.formats.layout import Layout
 from sagelib.formats.offsets import checked_span
 from sagelib.formats.text import Span, is_blank
 from sagelib.storage.files import read_text, write_text
@@ -25,26 +27,29 @@ class Annotation(NamedTuple):
     words: str
 
 
-def lines(path: Path) -> Iterator[tuple[int, str, list[Span]]]:
-    """The number, text and entities of each line of the .txt file beside this .ann file."""
+def lines(path: Path, layout: Layout) -> list[tuple[str, tuple[str, list[Span] | None]]]:
+    """The place, text and entities of each line of the .txt file beside this .ann file."""
     if not (beside := path.with_suffix(".txt")).is_file():
         raise UserError(f"needs its text beside it, as {beside.name}")
     with located(beside.name):
-        content = read_text(beside)
-    annotations = list(_annotations(read_text(path)))
+        content = read_text(beside, layout.encoding)
+    if layout.unlabelled:
+        return [(place, (line, None)) for place, line in documents.lines(content)]
+    annotations = list(_annotations(read_text(path, layout.encoding)))
     # The offsets may or may not count a byte order mark and Windows' line ends. The spans' own words tell.
     versions = [mark + content.replace("\n", end) for end in ("\n", "\r\n") for mark in ("", "\ufeff")]
     content = max(versions, key=lambda text: sum(text[a.start : a.stop] == a.words for a in annotations))
     found = list(re.finditer("(?!^\ufeff)[^\r\n]+", content))
     starts, spans = [line.start() for line in found], [list[Span]() for _ in found]
-    for place, kind, start, stop, words in annotations:
-        with located(place):
-            start, end = checked_span(content, start, stop, words, True, "entity")
+
+    def checked(span: Annotation) -> Span:
+        return *checked_span(content, span.start, span.stop, span.words, True, "entity"), span.type
+
+    for _, (start, end, kind) in faultless(each(checked, ((span.place, span) for span in annotations))):
         number = bisect_right(starts, start) - 1
         spans[number].append((start - starts[number], end - starts[number], kind))
-    return (
-        (n, line[0], own) for n, (line, own) in enumerate(zip(found, spans, strict=True), 1) if not is_blank(line[0])
-    )
+    numbered = enumerate(zip(found, spans, strict=True), 1)
+    return [(f"text {n}", (line[0], own)) for n, (line, own) in numbered if not is_blank(line[0])]
 
 
 def write(path: Path, texts: Sequence[str], spans: Sequence[Sequence[Span]], source: Path) -> None:
@@ -74,7 +79,7 @@ def _starts_in_place(path: Path, texts: Sequence[str], source: Path) -> list[int
         at = start + len(text)
     if len(starts) == len(texts) and is_blank(content[at:]):
         return starts
-    if path.exists() and beside.resolve() != source.expanduser().resolve():
+    if path.exists() and beside.resolve() != source.resolve():
         return None
     raise UserError(f"brat needs its text as {beside}, and that file holds something else; choose another name")
 

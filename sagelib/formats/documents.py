@@ -1,18 +1,15 @@
 """Running text as paragraphs: plain text, Markdown and Word. Each comes with the place where it stood."""
 
 import re
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from sagelib.errors import UserError, first_line
 from sagelib.formats.sentences import CLOSING, STOPS
 from sagelib.formats.text import is_blank
-from sagelib.storage.files import check_archive_size
+from sagelib.storage.files import check_archive_size, opened_as
 
 Paragraphs = Iterator[tuple[str, str]]
 
@@ -68,20 +65,13 @@ def markdown(content: str) -> Paragraphs:
 def word(path: Path) -> Paragraphs:
     """The body with its tables and text boxes, and then the notes, as they read with all changes accepted."""
     import docx
-    from docx.opc.exceptions import OpcError
     from docx.oxml import parse_xml
 
-    try:
+    with opened_as("a Word document", ".docx"):
         check_archive_size(path)
         document = docx.Document(str(path))
         links = [link for link in document.part.rels.values() if link.reltype.endswith(("/footnotes", "/endnotes"))]
         roots = [document.element, *(parse_xml(link.target_part.blob) for link in links)]
-    except UserError:
-        raise
-    except (OpcError, zipfile.BadZipFile, zlib.error, KeyError, ValueError, SyntaxError, OSError) as error:
-        raise UserError(
-            f"cannot be read as a Word document ({first_line(error)}); save it again as .docx, with no password"
-        ) from None
     paragraphs = (paragraph for root in roots for paragraph in root.iter(f"{WORD}p"))
     shown = (p for p in paragraphs if WORD_UNSEEN.isdisjoint(around.tag for around in p.iterancestors()))
     texts = (text for paragraph in shown if not is_blank(text := "".join(_word_text(paragraph))))

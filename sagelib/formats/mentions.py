@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sagelib.errors import located
+from sagelib.errors import UserError
+from sagelib.formats.faults import each
 from sagelib.formats.layout import Cells, by_name, plain
 from sagelib.formats.records import Record, Records, SourceFile
 from sagelib.formats.text import MAX_PARAGRAPH, check_text, is_blank
@@ -15,26 +16,29 @@ class MentionTable(NamedTuple):
     needed: tuple[str, ...]  # a table that lacks one of these columns is an ordinary one
     read_row: Callable[[str, dict[str, str]], list[dict[str, Any]]]  # (text, cells) -> its mentions, checked
 
-    def records(self, file: SourceFile, also: tuple[str, ...] = ()) -> Records:
+    def records(self, file: SourceFile) -> Records:
         """The rows of one sentence, whatever spaces surround it, become one record. Any other is passed on as it is."""
         first_typed: dict[str, str] = {}
-        groups: dict[object, list[tuple[str, Record, Cells]]] = {}
-        for number, (place, record) in enumerate(file.records(also)):
-            key: object = number
-            if self.field not in record and (cells := self._cells(record)):
-                with located(place):
-                    check_text(record["text"], MAX_PARAGRAPH)
-                    key = text = first_typed.setdefault(record["text"].strip(), record["text"])
-                    record = record | {"text": text, self.field: self.read_row(text, cells)}
-            groups.setdefault(key, []).append((place, record, file.typed[-1]))
+
+        def with_mentions(record: Record) -> tuple[str | None, Record, Cells]:
+            if file.layout.unlabelled or self.field in record or not (cells := self._cells(record)):
+                return None, record, file.typed[-1]
+            check_text(record["text"], MAX_PARAGRAPH)
+            text = first_typed.setdefault(record["text"].strip(), record["text"])
+            return text, record | {"text": text, self.field: self.read_row(text, cells)}, file.typed[-1]
+
+        groups: dict[object, list[Any]] = {}
+        for number, (place, found) in enumerate(each(with_mentions, file.records())):
+            text, row, typed = (None, found, []) if isinstance(found, UserError) else found
+            groups.setdefault(text or number, []).append((place, row, typed))
         file.typed = []
         for group in groups.values():
-            places, rows, typed = zip(*group, strict=True)
+            places, rows, all_typed = zip(*group, strict=True)
             if len(rows) == 1:
-                file.typed.append(typed[0])
+                file.typed.append(all_typed[0])
                 yield places[0], rows[0]
             else:
-                file.typed.append(list(_merged([by_name(cells) for cells in typed]).items()))
+                file.typed.append(list(_merged([by_name(cells) for cells in all_typed]).items()))
                 yield places[0], _merged(rows) | {self.field: [item for row in rows for item in row[self.field]]}
 
     def _cells(self, record: Record) -> dict[str, str]:

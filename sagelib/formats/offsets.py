@@ -1,5 +1,6 @@
 """The spans in a user's file, with their offsets checked against the text."""
 
+import ast
 import json
 import re
 from collections.abc import Iterable
@@ -9,11 +10,18 @@ from typing import Any
 from sagelib.errors import UserError, excerpt
 
 
+def decoded(cell: Any) -> Any:
+    """The list or the object in a spreadsheet's cell, written as JSON or as pandas writes it. Anything else stays."""
+    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
+        for decode in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return decode(cell.strip())
+    return None if isinstance(cell, str) and not cell.strip() else cell
+
+
 def objects(value: Any, field: str, keys: str) -> list[dict[str, Any]] | None:
     """A record's list of spans, or None if it is unlabelled. `field` and `keys` are for the message."""
-    if isinstance(value, str):  # a spreadsheet's cell
-        with suppress(ValueError):
-            value = json.loads(value) if value.strip() else None
+    value = decoded(value)
     if value is not None and not (isinstance(value, list) and all(isinstance(item, dict) for item in value)):
         raise UserError(f"its {field} must be a JSON list of objects, each with {keys}")
     return value

@@ -4,23 +4,25 @@ import datetime
 import functools
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from sagelib.errors import UserError, located
-from sagelib.formats import documents, tables, tei
+from sagelib.errors import UserError
+from sagelib.formats import brat, documents, tables, tags, tei, workbooks
+from sagelib.formats.annotation_tools import from_label_studio
+from sagelib.formats.faults import Placed, each
 from sagelib.formats.layout import AS_HEADED, Cells, Layout, listed, option
 from sagelib.formats.tables import Rows
-from sagelib.formats.text import Span, is_blank
-from sagelib.storage.files import read_text
-from sagelib.syntax.conllu import sentences
+from sagelib.formats.text import entity_record, is_blank
+from sagelib.storage.files import read_text, with_line_feeds
+from sagelib.syntax import conllu
 
 Record = dict[str, Any]
-Records = Iterator[tuple[str, Record]]
+Records = Iterator[Placed[Record]]
 
-ENDINGS = (".txt", ".md", ".docx", ".json", ".jsonl", ".conllu", ".xml", ".csv", ".tsv", ".xlsx")
+CONLL_WORD = re.compile(r"^1(?:\t[^\t\n]*){5}\t\d+\t.*$", re.M)  # a first word, with its head in the seventh column
 
 
 class SourceFile:
@@ -32,113 +34,187 @@ class SourceFile:
         self.is_document = False  # True once its rows turn out to be the paragraphs of running text
 
     @functools.cached_property
-    def content(self) -> str:
-        return read_text(self.path)
+    def raw(self) -> str:
+        """Its text, with the line ends that it has."""
+        return read_text(self.path, self.layout.encoding, keep_line_ends=True)
 
-    def records(self, also: tuple[str, ...] = ()) -> Records:
-        """Read it by its ending. `also` are the endings that the caller reads itself, for the refusal to list."""
-        if self.ending not in ENDINGS:
-            raise UserError(f"this kind of file is not read; save it as one of {', '.join([*ENDINGS, *also])}")
+    @functools.cached_property
+    def content(self) -> str:
+        return with_line_feeds(self.raw)
+
+    def records(self) -> Records:
         names: dict[str, Any] = {}
-        for place, cells in self.rows():
+
+        def record(cells: Cells) -> Record:
             self.typed.append(cells)
             names.update(cells)
-            with located(place):
-                record = self.layout.record(cells)
-                if "text" not in record:
-                    raise UserError(f"has no text, only {listed(record)}; name its field with {option('text_column')}")
-            if self.ending == ".xlsx":  # as the same table reads from a CSV file
-                record = {key: _as_text(value) for key, value in record.items()}
-            yield place, record
-        if names and self.layout.label_column and "label" not in map(self.layout.key, names):
-            raise UserError(f"has no column named {self.layout.label_column!r}, only {listed(names)}")
+            if "text" not in (fields := self.layout.record(cells)):
+                raise UserError(f"has no text, only {listed(fields)}; name its field with {option('text_column')}")
+            if self.ending in workbooks.READERS:  # as the same table reads from a CSV file
+                return {key: _as_text(value) for key, value in fields.items()}
+            return fields
+
+        yield from each(record, self.rows())
+        column = self.layout.label_column
+        if names and column and not self.layout.unlabelled and "label" not in self.layout.keys(names):
+            raise UserError(f"has no column named {column!r}, only {listed(names)}")
 
     def rows(self) -> Rows:
         """Each record under the file's own names, with its values as they stand."""
         ending, layout = self.ending, self.layout
+        if ending not in READERS:
+            raise UserError(f"this kind of file is not read; save it as one of {', '.join(READERS)}")
         if layout.wrapped and ending not in (".txt", ".md"):
             raise UserError("has no hard-wrapped lines to join, as it is not a .txt file")
-        if ending == ".xlsx":
-            return tables.workbook(self.path, layout)
-        if layout.sheet:
+        if layout.sheet and ending not in workbooks.READERS:
             raise UserError("has no sheets to choose from, as it is not a workbook")
-        if ending == ".docx":
-            return self._document(documents.word(self.path))
-        if is_blank(content := self.content):
-            return iter(())
-        if ending in (".csv", ".tsv"):
-            return tables.delimited(content, layout)
-        if ending == ".txt" and (layout.text_column or ("\t" in content and tables.find_header(content, layout, "\t"))):
-            return tables.delimited(content, layout, "\t")  # Excel's "Unicode text"
-        if ending == ".txt":
-            return self._document((documents.wrapped if layout.wrapped else documents.lines)(content))
-        if ending == ".md":
-            return self._document(documents.markdown(content))
-        return {".json": _json, ".jsonl": _json, ".conllu": _conllu, ".xml": _xml}[ending](content)
+        is_empty = ending not in (*workbooks.READERS, ".docx", ".ann") and is_blank(self.content)
+        return iter(()) if is_empty else READERS[ending](self)
 
-    def _document(self, paragraphs: documents.Paragraphs) -> Rows:
+    def document(self, paragraphs: documents.Paragraphs) -> Rows:
         self.is_document = True
         return ((place, [("text", text)]) for place, text in paragraphs)
 
 
-def entity_record(text: str, spans: Iterable[Span]) -> Record:
-    return {"text": text, "entities": [{"start_idx": i, "end_idx": j, "type": kind} for i, j, kind in spans]}
+def json_object(record: object) -> Cells:
+    if not (isinstance(record, dict) and record):
+        raise UserError('needs an object such as {"text": "..."}')
+    return list(from_label_studio(record).items())
+
+
+def parsed_json(text: str, parse: Callable[[str], Any] = json.loads) -> Any:
+    try:
+        return parse(text)
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}: " * ("\n" in text)
+        raise UserError(f"{line}is not JSON ({error.msg}, column {error.colno})") from None
+    except RecursionError:
+        raise UserError("has lists or objects that are nested too deeply to read; flatten them") from None
+    except ValueError:
+        raise UserError("has a number with too many digits to read; put it in quotation marks") from None
 
 
 def _as_text(value: object) -> str:
     return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else str(value)
 
 
-def json_line(place: str, line: str) -> tuple[str, Cells]:
-    try:
-        return _object(place, json.loads(line))
-    except json.JSONDecodeError as error:
-        raise UserError(f"{place}: is not JSON ({error.msg}, column {error.colno})") from None
+def _plain_text(file: SourceFile) -> Rows:
+    """People give the ending .txt to every layout. What none of them fits is a document."""
+    content, layout = file.content, file.layout
+    lines = [line.strip() for _, line in documents.lines(content)]
+    if re.match(r'\s*(\[\s*)?\{\s*"', content):
+        return _json(file)
+    if _has_header(file) or layout.text_column:
+        return tables.delimited(file.raw, layout, "\t" if "\t" in content else ",")
+    if not layout.wrapped and (_is_conllu(content) or tags.is_tagged(content)):
+        return _columns(file)
+    if 2 * sum("\t" in line for line in lines) > len(lines) and not layout.wrapped:
+        return tables.delimited(file.raw, layout, "\t")  # which refuses it, and lists its columns
+    return file.document((documents.wrapped if layout.wrapped else documents.lines)(content))
 
 
-def _json(content: str) -> Rows:
-    """A list of objects, or an object on each line. People give either one either ending."""
-    if not content.lstrip().startswith("["):
-        yield from (json_line(place, line) for place, line in documents.lines(content))
-        return
-    try:
-        records = json.loads(content)
-    except json.JSONDecodeError as error:
-        raise UserError(f"line {error.lineno}: is not JSON ({error.msg}, column {error.colno})") from None
-    yield from (_object(f"record {number}", record) for number, record in enumerate(records, 1))
+def _tabs(file: SourceFile) -> Rows:
+    is_table = (
+        _has_header(file) or file.layout.text_column or not (_is_conllu(file.content) or tags.is_tagged(file.content))
+    )
+    return tables.delimited(file.raw, file.layout) if is_table else _columns(file)
 
 
-def _object(place: str, record: object) -> tuple[str, Cells]:
-    if not (isinstance(record, dict) and record):
-        raise UserError(f'{place}: needs an object such as {{"text": "..."}}')
-    return place, list(record.items())
+def _has_header(file: SourceFile) -> bool:
+    """Of a table with tabs, or in its first line with commas. One character on each line makes it a tag file."""
+    delimiter = "\t" if "\t" in file.content else ","
+    top = tables.top_rows(file.raw, delimiter)
+    found = tables.find_header(top, file.layout)
+    if not found or (delimiter == "," and (found[0] > 1 or len(found[1]) < 2)):
+        return False
+    return (
+        not all(len(row) > 1 and tags.TAG.fullmatch(row[-1]) for row in top[found[0] :] if row) or len(top) == found[0]
+    )
 
 
-def _conllu(content: str) -> Rows:
-    for number, tree, comments in sentences(content):
-        yield f"sentence at line {number}", [*comments.items(), ("text", tree.text), ("tree", tree)]
+def _is_conllu(content: str) -> bool:
+    return (word := CONLL_WORD.search(content)) is not None and not tags.TAG.fullmatch(word[0].split()[-1])
 
 
-def _xml(content: str) -> Rows:
+def _columns(file: SourceFile) -> Rows:
+    """A token on each line, with its head or with its tags."""
+    if _is_conllu(file.content):
+        return _conllu(file)
+    return _with_spans(tags.sentences(file.content, not file.layout.unlabelled))
+
+
+def _brat(file: SourceFile) -> Rows:
+    return _with_spans(brat.lines(file.path, file.layout))
+
+
+def _with_spans(found: Iterable[Placed[tags.Sentence]]) -> Rows:
+    return each(lambda sentence: list(entity_record(*sentence).items()), found)
+
+
+def _json(file: SourceFile) -> Rows:
+    """A list of objects, an object on each line, or objects over several lines. People give each either ending."""
+    lines = list(documents.lines(file.content))
+    first = lines[0][1].strip()
+    if not first.startswith("[") and (first.endswith("}") or 2 * sum(line[0] == "{" for _, line in lines) > len(lines)):
+        return each(lambda line: json_object(parsed_json(line)), lines)
+    values = parsed_json(file.content, _json_values)
+    records = [record for value in values for record in (value if isinstance(value, list) else [value])]
+    return each(json_object, ((f"record {number}", record) for number, record in enumerate(records, 1)))
+
+
+def _json_values(content: str) -> list[Any]:
+    values, end, decode, gap = [], 0, json.JSONDecoder().raw_decode, re.compile(r"\S")
+    while start := gap.search(content, end):
+        value, end = decode(content, start.start())
+        values.append(value)
+    return values
+
+
+def _conllu(file: SourceFile) -> Rows:
+    for place, found in conllu.placed_sentences(file.content):
+        if isinstance(found, UserError):
+            yield place, found
+        else:
+            tree, comments = found
+            yield place, [*comments.items(), ("text", tree.text), ("tree", tree)]
+
+
+def _xml(file: SourceFile) -> Rows:
     """TEI, or else CCL's layout: each child of the root is a record, and its children are the fields."""
-    if "<!DOCTYPE" in content:
+    if "<!DOCTYPE" in file.content:
         raise UserError("has a DOCTYPE, which could bring in other files; remove it")
-    # CCL's own train.xml has a bare ampersand. CDATA is matched so that it stays as it is.
-    bare = r"(<!\[CDATA\[.*?\]\]>)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)"
+    # CCL's own train.xml has a bare ampersand. CDATA is matched, closed or not, so that it stays as it is.
+    bare = r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)"
     try:
-        root = ElementTree.fromstring(re.sub(bare, lambda match: match[1] or "&amp;", content, flags=re.S))
+        root = ElementTree.fromstring(re.sub(bare, lambda match: match[1] or "&amp;", file.content, flags=re.S))
+        if tei.is_tei(root):
+            return _tei(list(tei.passages(root)))
     except ElementTree.ParseError as error:
         raise UserError(f"is not well-formed XML ({error})") from None
-    if tei.is_tei(root):
-        yield from _tei(list(tei.passages(root)))
-        return
-    for number, element in enumerate(root, 1):
-        yield f"record {number}", [(field.tag, "".join(field.itertext())) for field in element]
+    except RecursionError:
+        raise UserError("has elements that are nested too deeply to read") from None
+    return ((f"record {n}", [(f.tag, "".join(f.itertext())) for f in element]) for n, element in enumerate(root, 1))
 
 
 def _tei(passages: list[tei.Passage]) -> Rows:
     """A file with no entity at all is an unlabelled one."""
     is_labelled = any(passage.spans for passage in passages)
     for chapter, paragraph, text, spans in passages:
-        record = entity_record(text, spans) if is_labelled else {"text": text}
+        record = entity_record(text, spans if is_labelled else None)
         yield f"paragraph {paragraph}", list((record | ({"chapter": chapter} if chapter else {})).items())
+
+
+READERS: dict[str, Callable[[SourceFile], Rows]] = {
+    ".txt": _plain_text,
+    ".md": lambda file: file.document(documents.markdown(file.content)),
+    ".docx": lambda file: file.document(documents.word(file.path)),
+    ".json": _json,
+    ".jsonl": _json,
+    ".csv": lambda file: tables.delimited(file.raw, file.layout),
+    ".tsv": _tabs,
+    **dict.fromkeys(workbooks.READERS, lambda file: workbooks.rows(file.path, file.layout)),
+    ".xml": _xml,
+    ".conllu": _conllu,
+    **dict.fromkeys((".conll", ".conllx", ".bio", ".bioes", ".bmes", ".iob"), _columns),
+    ".ann": _brat,
+}

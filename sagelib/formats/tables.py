@@ -1,144 +1,128 @@
-"""Tables as people save them, in delimited text or an Excel workbook: each row's place, and its cells by header."""
+"""Tables as people save them: finding the header, and naming each row's cells by it. Delimited text is cut here."""
 
 import csv
 import io
 import logging
 import re
-import warnings
-import zipfile
-import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
-from itertools import islice, zip_longest
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
 from typing import Any
 
-from sagelib.errors import UserError, first_line
-from sagelib.formats.layout import NAMES, Cells, Layout, listed, option, plain
+from sagelib.errors import UserError
+from sagelib.formats.faults import Placed
+from sagelib.formats.layout import NAMES, Cells, Layout, listed, option
 from sagelib.formats.text import is_blank
-from sagelib.storage.files import MAX_BYTES, check_archive_size
+from sagelib.storage.files import MAX_BYTES
 
 log = logging.getLogger(__name__)
 
-Rows = Iterator[tuple[str, Cells]]
+Rows = Iterator[Placed[Cells]]
+Line = tuple[int, Sequence[Any] | UserError]  # a row's number, as Excel shows it, and its cells
 
+TABLES = (".xlsx", ".csv", ".tsv")  # the endings that can be written, too
 HEADER_ROWS = 10  # a table's header may follow a title, but no further down than this
+EXCEL_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
+# What Excel would run as a formula. A CSV file has no types, so `export` puts an apostrophe in front, as others do.
+FORMULA = re.compile(r"(?!-?[\d.]*$)'*\s*[=+\-@＝＋－＠]")
 
 
 def delimited(content: str, layout: Layout, delimiters: str = ",;\t") -> Rows:
-    if not (found := find_header(content, layout, delimiters)):
-        top = content.split("\n", HEADER_ROWS)[:HEADER_ROWS]
-        raise _no_header([line.split(delimiter) for line in top for delimiter in delimiters], layout)
-    first, delimiter = found
-    csv.field_size_limit(MAX_BYTES)  # a text that is too long gets a better message later
-    body = io.StringIO(content.split("\n", first - 1)[-1])
-    rows, number = csv.reader(body, delimiter=delimiter, strict=True), first
-    try:
-        header = next(rows)
-        for number, cells in enumerate(rows, first + 1):
-            if is_blank("".join(cells)):
-                continue
-            if any(name.strip() for name in header[len(cells) :]):
-                raise UserError(f"row {number}: has fewer cells than the header; is a {delimiter!r} missing?")
-            if any(cell.strip() for cell in cells[len(header) :]):
-                raise UserError(f"row {number}: has more cells than the header; quote a text that holds {delimiter!r}")
-            yield f"row {number}", _named(header, cells)
-    except csv.Error as error:
-        raise UserError(f"row {number + 1}: a quotation mark is out of place ({error})") from None
-
-
-def find_header(content: str, layout: Layout, delimiters: str) -> tuple[int, str] | None:
-    """The line and the delimiter of the first row that names a text column."""
-    for number, line in enumerate(content.split("\n", HEADER_ROWS)[:HEADER_ROWS], 1):
-        for delimiter in delimiters:
-            if _is_header([cell.strip().strip('"') for cell in line.split(delimiter)], layout):
-                return number, delimiter
-    return None
-
-
-def workbook(path: Path, layout: Layout) -> Rows:
-    """The one sheet that has a text column, or the one that is named. Numbers and dates keep their types."""
-    import openpyxl
-
-    try:
-        check_archive_size(path)
-        with ExitStack() as stack, warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about styles and extensions, which are not read
-            shown, typed = (
-                stack.enter_context(closing(openpyxl.load_workbook(path, read_only=True, data_only=computed)))
-                for computed in (True, False)
-            )
-            name, first = _choose_sheet(shown, layout)
-            header, *rows = islice(_values(shown[name], typed[name]), first - 1, None)
-    except UserError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, SyntaxError, OSError) as error:
-        raise UserError(
-            f"cannot be read as a workbook ({first_line(error)}); save it again as .xlsx, with no password"
-        ) from None
-    for number, cells in enumerate(rows, first + 1):
-        if not is_blank("".join(map(str, cells))):
-            yield f"row {number}", _named(header, cells)
-
-
-def _choose_sheet(book: Any, layout: Layout) -> tuple[str, int]:
-    """Its name, and the number of its header row."""
-    sheets = [sheet for sheet in book.worksheets if not layout.sheet or plain(sheet.title) == plain(layout.sheet)]
-    if not sheets:
-        raise UserError(f"has no sheet named {layout.sheet!r}, only {listed(book.sheetnames)}")
-    headers, tops = dict[str, int](), []
-    for sheet in sheets:
-        for number, row in enumerate(islice(_cells(sheet), HEADER_ROWS), 1):
-            tops.append(["" if cell.value is None else str(cell.value) for cell in row])
-            if _is_header(tops[-1], layout):
-                headers.setdefault(sheet.title, number)
+    """`content` has its line ends as they were, since a cell keeps those inside it."""
+    content = re.sub(r"\Asep=.\r?\n", "", content)  # a hint for Excel, which does not count it as a row
+    tops = {delimiter: top_rows(content, delimiter) for delimiter in delimiters}
+    headers = {delimiter: found for delimiter, top in tops.items() if (found := find_header(top, layout))}
     if not headers:
-        raise _no_header(tops, layout)
-    if len(headers) > 1:
-        raise UserError(f"has sentences on the sheets {listed(headers)}; choose one with {option('sheet')}")
-    return headers.popitem()
+        raise no_header(tops.values(), layout)
+    delimiter = min(headers, key=lambda each: (headers[each][0], -len(headers[each][1])))
+    first, header = headers[delimiter]
+    lines = _lines(content, delimiter, first, len(header))
+    return named(header, (_fitted(line, header, delimiter) for line in lines), layout)
 
 
-def _cells(sheet: Any) -> Iterator[Sequence[Any]]:
-    sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table short
-    return sheet.iter_rows()
+def top_rows(content: str, delimiter: str) -> list[list[str]]:
+    csv.field_size_limit(MAX_BYTES)  # a text that is too long gets a better message later
+    return list(islice(csv.reader(io.StringIO(content, newline=""), delimiter=delimiter), HEADER_ROWS))
 
 
-def _values(shown: Any, typed: Any) -> Iterator[list[Any]]:
-    """What each cell shows. A sentence that starts with = may have been taken for a formula, which has no value."""
-    places = []
-    for cells, sources in zip(_cells(shown), _cells(typed), strict=True):
-        row = []
-        for cell, source in zip(cells, sources, strict=True):
-            value = cell.value
-            if source.data_type == "f" and (value == "#NAME?" or (value is None and cell.data_type == "n")):
-                value = getattr(source.value, "text", source.value)  # an array formula is an object
-                places.append(source.coordinate)
-            row.append(_unescaped(value) if isinstance(value, str) else "" if value is None else value)
-        yield row
-    if places:
-        log.warning("%d formulas have no value, and are read as typed. The first is in %s.", len(places), places[0])
+def find_header(top: Sequence[Sequence[Any]], layout: Layout) -> tuple[int, list[str]] | None:
+    """The number and the cells of the first row that names a text column.
+
+    Where the user numbers that column instead, there is no header: it is row 0, and names the columns 1, 2, and so on.
+    """
+    numbered = re.fullmatch("[1-9][0-9]?", layout.text_column or "")
+    for number, row in enumerate(top[:1] if numbered else top, 1):
+        names = [str(cell).strip(' "') for cell in row]
+        if "text" in layout.keys(names) and (not numbered or "".join(names).isdigit()):  # as pandas heads a table
+            return number, names
+    width = max(map(len, top), default=0)
+    return (0, list(map(str, range(1, width + 1)))) if numbered and int(numbered[0]) <= width else None
 
 
-def _unescaped(text: str) -> str:
-    """A workbook spells a control code as _x000D_."""
-    return re.sub("_x(00[01][0-9A-F]|005F|FFF[EF])_", lambda match: chr(int(match[1], 16)), text)
-
-
-def _is_header(cells: Sequence[str], layout: Layout) -> bool:
-    return any(layout.key(cell) == "text" for cell in cells)
-
-
-def _no_header(top_rows: list[list[str]], layout: Layout) -> UserError:
-    fullest = max(([cell.strip() for cell in row if cell.strip()] for row in top_rows), key=len, default=[])
-    if not fullest:
+def no_header(tops: Iterable[Sequence[Sequence[Any]]], layout: Layout) -> UserError:
+    """It lists the likeliest header: the first row that has several cells, however the rows were cut."""
+    rows = [
+        (at, [str(cell).strip() for cell in row if str(cell).strip()]) for top in tops for at, row in enumerate(top)
+    ]
+    filled = [(len(names) == 1, at, -len(names), names) for at, names in rows if names]
+    if not filled:
         return UserError(f"holds no sentences: its first {HEADER_ROWS} rows are empty")
     return UserError(
-        f"has no header row with a column named {layout.text_column or ' or '.join(NAMES['text'])}. It has "
-        f"{listed(fullest)}; name the column of sentences with {option('text_column')}, or add a header"
+        f"is a table with no header row that has a column named {layout.text_column or ' or '.join(NAMES['text'])}. "
+        f"It has {listed(min(filled)[-1][:20])}; name the column of sentences with {option('text_column')}, "
+        "or, if there is no header, give that column's number"
     )
 
 
-def _named(header: Sequence[Any], cells: Sequence[Any]) -> Cells:
-    pairs = enumerate(zip_longest(header, cells, fillvalue=""), 1)
-    return [(str(name).strip() or f"column {n}", cell) for n, (name, cell) in pairs if f"{name}{cell}".strip()]
+def named(header: list[str], lines: Iterable[Line], layout: Layout) -> Rows:
+    """Empty rows are passed over, and so is the header where it comes again, as it does in files that were joined."""
+    names = [name.strip() for name in header]
+    text_at, repeats = layout.keys(names).index("text"), 0
+    for number, cells in lines:
+        if isinstance(cells, UserError):
+            yield f"row {number}", cells
+            continue
+        words = [str(cell).strip().removeprefix("\ufeff") for cell in cells]
+        text = "".join(words[text_at : text_at + 1])
+        if text == names[text_at] and [*filter(None, words)] == [*filter(None, names)]:
+            repeats += 1
+        elif EXCEL_ERROR.fullmatch(text):
+            yield f"row {number}", UserError(f"{text} is Excel's error, and no sentence; fix its formula, or delete it")
+        elif not is_blank("".join(words)):
+            pairs = enumerate(zip_longest(names, cells, fillvalue=""), 1)
+            yield (
+                f"row {number}",
+                [(name or f"column {n}", cell) for n, (name, cell) in pairs if f"{name}{cell}".strip()],
+            )
+    if repeats:
+        log.warning("Rows that repeat the header are passed over (%d).", repeats)
+
+
+def _lines(content: str, delimiter: str, first: int, width: int) -> Iterable[Line]:
+    """The rows after the header. Excel quotes the cells of a table with tabs, and most other programs do not."""
+    stream = io.StringIO(content, newline="")
+    list(islice(csv.reader(stream, delimiter=delimiter), first))  # not strictly, since a title may have any quotes
+    body, rows, fault = stream.read(), list[list[str]](), list[Line]()
+    try:
+        rows.extend(csv.reader(io.StringIO(body, newline=""), delimiter=delimiter, strict=True))
+    except csv.Error as error:
+        fault = [(first + len(rows) + 1, UserError(f"a quotation mark is out of place ({error})"))]
+    joined = [n for n, row in enumerate(rows, first + 1) if any("\n" in c and delimiter in c for c in row)]
+    if fault or joined:
+        unquoted = [line.split(delimiter) for line in re.split(r"\r\n?|\n", body)]
+        if all(len(row) == width for row in unquoted if any(row)):
+            if delimiter == "\t":
+                return enumerate(unquoted, first + 1)
+            if joined:
+                log.warning("Row %d has a cell that looks like several rows. Is a quotation mark left open?", joined[0])
+    return chain(enumerate(rows, first + 1), fault)
+
+
+def _fitted(line: Line, header: list[str], delimiter: str) -> Line:
+    number, cells = line
+    if isinstance(cells, UserError) or is_blank("".join(cells)):
+        return line
+    if any(name.strip() for name in header[len(cells) :]):
+        return number, UserError(f"has fewer cells than the header; is a {delimiter!r} missing?")
+    if any(cell.strip() for cell in cells[len(header) :]):
+        return number, UserError(f"has more cells than the header; quote a text that holds {delimiter!r}")
+    return number, [cell[1:] if cell[:1] == "'" and FORMULA.match(cell[1:]) else cell for cell in cells]

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable
 from itertools import accumulate
+from typing import Any
 
 from sagelib.errors import UserError, excerpt
 
@@ -27,6 +28,13 @@ def without(text: str, spans: Iterable[Span], offsets: Iterable[int]) -> tuple[s
     kept = ["" if at in gone else character for at, character in enumerate(text)]
     new = list(accumulate(map(len, kept), initial=0))
     return "".join(kept), sorted({(new[i], new[j + 1] - 1, kind) for i, j, kind in spans if new[j + 1] > new[i]})
+
+
+def entity_record(text: str, spans: Iterable[Span] | None) -> dict[str, Any]:
+    """As a JSON file would hold it. With no list of spans, it is unlabelled."""
+    if spans is None:
+        return {"text": text}
+    return {"text": text, "entities": [{"start_idx": i, "end_idx": j, "type": kind} for i, j, kind in spans]}
 
 
 def check_length(text: str, limit: int) -> None:

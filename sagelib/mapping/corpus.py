@@ -43,6 +43,7 @@ def read(source: str | os.PathLike[str], **layout: Any) -> pd.DataFrame:
         source: a file, a corpus by name (`sample`, `cmre`, `configure`, `csr`), or one split (`cmre:dev`).
         layout: `text_column` and `sheet` say where to look in a file whose headers do not settle it.
             `sentences=True` cuts paragraphs and cells into sentences, and `wrapped=True` joins hard-wrapped lines.
+            `encoding` names the file's. `label_column` and `labels` read a column of labels as `figurative`.
 
     Returns:
         A row for each sentence, with `text`, `metaphors` and the source's other columns.

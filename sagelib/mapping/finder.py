@@ -3,13 +3,13 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 import torch
 from torch import Tensor
 
+from sagelib import paths
 from sagelib.encoder import Encoder
 from sagelib.encoder.states import in_batches
 from sagelib.errors import UserError, excerpt
@@ -133,7 +133,7 @@ class Finder(TaskModel):
             hardware: the device and the precision; by default, the fastest here.
             encoder: where its frozen encoder is, if it moved.
         """
-        folder = Path(folder)
+        folder = paths.expanded(folder)
         with saving.opened(folder, cls.TASK) as card:
             settings, threshold = MappingSettings(**card["settings"]), float(card["threshold"])
         settings, loaded = saving.load_encoder(folder, card, settings, encoder)

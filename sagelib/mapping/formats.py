@@ -5,8 +5,10 @@ from typing import Any
 import pandas as pd
 
 from sagelib.corpora.splits import checked_split
-from sagelib.errors import UserError, excerpt, located
-from sagelib.formats.layout import one_of
+from sagelib.errors import UserError, excerpt
+from sagelib.formats.annotation_tools import one_label
+from sagelib.formats.faults import each, faultless
+from sagelib.formats.layout import as_word, one_of
 from sagelib.formats.mentions import MentionTable
 from sagelib.formats.offsets import checked_span, ends_are_exclusive, objects, starts_of, whole_number
 from sagelib.formats.records import Record, Records, SourceFile
@@ -21,34 +23,39 @@ COLUMNS = {  # of a table with a row for each metaphor. Without `target`, `sourc
     "target_start": ("target_start",),
 }
 KIND_SPELLINGS = {kind: (kind, chinese, *filter(None, [chinese[2:]])) for kind, chinese in KINDS.items()}
-YES_OR_NO = {"yes": ("true", "1", "yes", "是"), "no": ("false", "0", "no", "否")}
+YES_OR_NO = {"yes": ("true", "1", "yes", "是", "metaphor", "verb", "noun"), "no": ("false", "0", "no", "否", "literal")}
 ROLES = ("source", "target")
 
 
 def records_of(file: SourceFile) -> Records:
-    if file.layout.label_column:
-        raise UserError("has no label column to choose: its labels are read from metaphors, or source and target")
-    return MentionTable("metaphors", COLUMNS, ROLES, _in_row).records(file)
+    """A label, once the user has named its column or its meanings, says whether the sentence is figurative."""
+    records, meanings = MentionTable("metaphors", COLUMNS, ROLES, _in_row).records(file), file.layout.meanings()
+
+    def with_figurative(record: Record) -> Record:
+        word = as_word(one_label(record.get("label", record.get("figurative"))))
+        return record | {"figurative": meanings.get(word, word)}
+
+    is_named = (meanings or file.layout.label_column) and not file.layout.unlabelled
+    return each(with_figurative, records) if is_named else records
 
 
 def to_corpus(records: Records) -> pd.DataFrame:
-    found = list(records)
-    for place, record in found:
-        with located(place):
-            check_text(record["text"], MAX_PARAGRAPH)
-            record["metaphors"] = _listed(record)
+    found = list(each(_checked, records))
     exclusive = ends_are_exclusive(
         (record["text"], span["start_idx"], span["end_idx"], span.get("text"))
         for _, record in found
+        if not isinstance(record, UserError)
         for item in record["metaphors"] or []
         for role in ROLES
         if (span := item[role]) and "end_idx" in span
     )
-    rows = []
-    for place, record in found:
-        with located(place):
-            rows.append(_row(record, exclusive))
-    return pd.DataFrame(rows, dtype=object)
+    rows = faultless(each(lambda record: _row(record, exclusive), found))
+    return pd.DataFrame([row for _, row in rows], dtype=object)
+
+
+def _checked(record: Record) -> Record:
+    check_text(record["text"], MAX_PARAGRAPH)
+    return record | {"metaphors": _listed(record)}
 
 
 def _listed(record: Record) -> list[dict[str, Any]] | None:

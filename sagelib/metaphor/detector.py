@@ -5,7 +5,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import repeat
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +12,14 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from sagelib import paths
 from sagelib.encoder import Encoder, Sentences
 from sagelib.encoder.allocator import keep_freed_memory
 from sagelib.encoder.states import batches_by_length
 from sagelib.errors import UserError
 from sagelib.formats.text import check_text
 from sagelib.hardware import Hardware, memory_advice
-from sagelib.metaphor import LABELS, PROBABILITIES
+from sagelib.metaphor import LABELS, METAPHOR, PROBABILITIES
 from sagelib.metaphor.corpus import with_trees
 from sagelib.metaphor.model import SaGE
 from sagelib.metaphor.presets import SaGESettings
@@ -129,7 +129,13 @@ class Detector(TaskModel):
             for part in progress("All sentences", len(parts), "part", parts) if len(parts) > 1 else parts:
                 p[part] = self.probabilities(self.examples(corpus.iloc[part])).numpy()
         columns = dict(zip(PROBABILITIES, p.T, strict=True))
-        return corpus.assign(predicted=[LABELS[index] for index in p.argmax(1)], **columns)
+        return corpus.assign(predicted=self.labels_of(p), **columns)
+
+    def labels_of(self, p: np.ndarray) -> list[str]:
+        """The likeliest class of each row. A model that never saw a metaphor's kind does not name one."""
+        if self.trained_on.get(METAPHOR) and not (self.trained_on["verb"] or self.trained_on["noun"]):
+            return ["literal" if row[0] >= 0.5 else METAPHOR for row in p]
+        return [LABELS[index] for index in p.argmax(1)]
 
     def caution(self) -> str | None:
         """What to know before trusting its answers on text that nobody has labelled."""
@@ -162,11 +168,12 @@ class Detector(TaskModel):
             encoder: where its frozen encoder is, if it moved.
             architecture: the class that it was trained with, if that was your own.
         """
-        folder = Path(folder)
+        folder = paths.expanded(folder)
         with saving.opened(folder, cls.TASK) as card:
             settings = SaGESettings(**card["settings"])
             vocabulary, scheme = Vocabulary(card["words"], card["relations"]), card["scheme"]
-            trained_on = {label: int(card["trained_on"][label]) for label in LABELS} if card.get("trained_on") else {}
+            counts = card.get("trained_on")
+            trained_on = {label: int(counts[label]) for label in (*LABELS, *counts)} if counts else {}
         moved_to = None if settings.partner and not settings.frozen else encoder
         settings, loaded = saving.load_encoder(
             folder, card, replace(settings, parser=parser or settings.parser), moved_to

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from sagelib.encoder.states import batches_by_length
 from sagelib.errors import UserError
-from sagelib.metaphor import LABELS
+from sagelib.metaphor import LABELS, METAPHOR
 from sagelib.metaphor.detector import Detector
 from sagelib.metaphor.probes import Batch, branch_terms
 from sagelib.metaphor.vocabulary import tokens_of_nodes
@@ -22,7 +22,6 @@ from sagelib.syntax.graph import Graph, to_graph
 from sagelib.syntax.tree import Tree
 
 Contrast = tuple[str, str]  # the class that the margin is for, and the class that it is against
-METAPHOR = "metaphor"  # in a contrast, verb and noun together
 FORWARD_ERRORS = (RuntimeError, ValueError, LookupError, AssertionError)  # of a model given a graph that is no tree
 
 

@@ -9,7 +9,7 @@ import torch
 
 from sagelib.corpora import select
 from sagelib.errors import UserError
-from sagelib.metaphor import LABELS
+from sagelib.metaphor import LABELS, METAPHOR
 from sagelib.metaphor.detector import PARTNER, Detector
 from sagelib.metaphor.presets import SaGESettings, on_frozen_encoder
 from sagelib.metaphor.similes import csr_sample
@@ -54,7 +54,8 @@ def _partner(
     """Its random numbers are kept apart, so that each of the two is the model that it would have been alone."""
     settings = on_frozen_encoder(detector.settings)
     log.info("First its partner, on the frozen encoder.")
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+    device = detector.hardware.device
+    with torch.random.fork_rng(devices=[device] * (device.type == "cuda")):
         encoder = Detector.encoder_for(settings, start)
         torch.manual_seed(settings.seed)
         partner = Detector(
@@ -73,5 +74,5 @@ def _discount_prior(detector: Detector, counts: dict[str, int], power: float) ->
     """To divide a probability is to subtract from a logit, so this moves the bias of (8), for each class seen."""
     total = sum(counts.values())
     for number, label in enumerate(LABELS):
-        if count := counts.get(label):
+        if count := counts.get(label, 0) + (label != "literal") * counts.get(METAPHOR, 0):
             detector.sage.classify.bias[number] -= power * math.log(count / total)

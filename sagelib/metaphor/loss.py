@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from sagelib.metaphor import LABELS, NO_SIMILE
+from sagelib.metaphor import LABELS, METAPHOR, NO_SIMILE
 
 ALLOWED = {label: [label == each for each in LABELS] for label in LABELS}
+ALLOWED[METAPHOR] = [label != "literal" for label in LABELS]
 ALLOWED[NO_SIMILE] = [label != "noun" for label in LABELS]
 
 

@@ -1,12 +1,11 @@
 """Predictions beside what a reader has made of them: corrected labels, categories and notes."""
 
 import pandas as pd
-from sklearn.metrics import confusion_matrix
 
 from sagelib.corpora.corrections import Corrections
 from sagelib.export import beside
-from sagelib.metaphor import LABELS, corpus
-from sagelib.metaphor.scores import macro_f1
+from sagelib.metaphor import corpus
+from sagelib.metaphor.scores import confusion, macro_f1
 from sagelib.notes import Note, Notes
 
 
@@ -26,10 +25,10 @@ def corrected_scores(rows: pd.DataFrame, corrections: Corrections | None = None)
     table, right = {}, (corrections or corpus.corrections()).apply(rows)
     for name, labels in {"as given": rows["label"], "corrected": right["label"]}.items():
         known = labels.notna()
-        gold, predicted = list(labels[known]), list(rows["predicted"][known])
+        counts = confusion(labels[known], rows["predicted"][known])
         table[name] = {
             "labels changed": int((known & (labels != rows["label"])).sum()),
-            "accuracy": (labels == rows["predicted"])[known].mean(),
-            "macro_f1": macro_f1(confusion_matrix(gold, predicted, labels=LABELS)),
+            "accuracy": counts.trace() / counts.sum(),
+            "macro_f1": macro_f1(counts),
         }
     return pd.DataFrame.from_dict(table, orient="index")

@@ -7,20 +7,20 @@ from functools import partial
 
 import pandas as pd
 import torch
-from sklearn.metrics import f1_score
 from torch import Tensor
 
 from sagelib import hub
 from sagelib.corpora import labelled, train_and_dev, training_rows
 from sagelib.errors import UserError
 from sagelib.hardware import TRAINING_ADVICE, Hardware, memory_advice
-from sagelib.metaphor import LABELS
+from sagelib.metaphor import LABELS, METAPHOR
 from sagelib.metaphor.corpus import with_trees
 from sagelib.metaphor.detector import Detector, Example
 from sagelib.metaphor.extras import learn_with_extras, take_weights, with_extra_rows
 from sagelib.metaphor.loss import label_loss
 from sagelib.metaphor.model import SaGE
 from sagelib.metaphor.presets import SaGESettings
+from sagelib.metaphor.scores import confusion, macro_f1
 from sagelib.metaphor.vocabulary import Vocabulary
 from sagelib.storage import run_cache
 from sagelib.storage.checkpoints import Checkpoint
@@ -75,15 +75,15 @@ def learn(detector: Detector, rows: pd.DataFrame, checkpoint: Checkpoint | None)
     log.info("Training on %d sentences, with %d for dev, on %s.", in_train, len(rows) - in_train, hardware)
     log.info("Encoder: %s. Parser: %s.", settings.encoder, settings.parser if settings.syntax else "none")
     examples, labels = detector.with_states(detector.examples(rows)), list(rows["label"])
-    detector.trained_on = {label: labels[:in_train].count(label) for label in LABELS}
+    detector.trained_on = {label: labels[:in_train].count(label) for label in (*LABELS, *{METAPHOR} & {*labels})}
 
     def loss_of(batch: list[tuple[Example, str]]) -> Tensor:
         inputs, gold = zip(*batch, strict=True)
         return label_loss(detector(inputs), gold)
 
     def dev_score() -> float:
-        predicted = [LABELS[number] for number in detector.probabilities(examples[in_train:]).argmax(1)]
-        return float(f1_score(labels[in_train:], predicted, average="macro"))
+        predicted = detector.labels_of(detector.probabilities(examples[in_train:]).numpy())
+        return macro_f1(confusion(labels[in_train:], predicted))
 
     pairs = list(zip(examples, labels, strict=True))[:in_train]
     detector.history = pd.DataFrame(fit(detector, pairs, loss_of, dev_score, settings, hardware, checkpoint))
@@ -99,7 +99,7 @@ def prepare(
 ) -> run_cache.Run:
     """Check the corpus, parse it, and build an untrained detector for it."""
     corpus = labelled(corpus)
-    if strange := set(corpus["label"]) - set(LABELS):
+    if strange := set(corpus["label"]) - {*LABELS, METAPHOR}:
         raise UserError(f"{strange.pop()!r} is not a label; use {', '.join(LABELS)}")
     if len(classes := train_and_dev(corpus)[0]["label"].unique()) < 2:
         found = ", ".join(classes) or "none"

@@ -47,6 +47,7 @@ def read(source: str | os.PathLike[str], **layout: Any) -> pd.DataFrame:
         source: a file, a corpus by name (`sample`, `chisiec`), one split (`c-clue:dev`) or chapter (`shiji:5.21`).
         layout: `text_column` and `sheet` say where to look in a file whose headers do not settle it.
             `sentences=True` cuts paragraphs and cells into sentences, and `wrapped=True` joins hard-wrapped lines.
+            `encoding` names the file's, `label_column` its field of spans, and `labels={"name": "PER"}` renames types.
 
     Returns:
         A row for each text, with `text`, `entities` and the source's other columns.

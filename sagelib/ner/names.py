@@ -5,10 +5,11 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
+from sagelib import paths
 from sagelib.errors import UserError, excerpt, located
 from sagelib.formats import documents
+from sagelib.formats.faults import faultless
 from sagelib.formats.layout import Layout, listed, plain
 from sagelib.formats.records import SourceFile
 from sagelib.formats.text import is_blank
@@ -26,7 +27,7 @@ def read_names(path: str | os.PathLike[str]) -> dict[str, str]:
     """From a .txt file with a name and its type on each line, or a table with the columns `name` and `type`."""
     names: dict[str, str] = {}
     with located(path):
-        entries = list(_entries(SourceFile(Path(path).expanduser(), Layout(text_column="name"))))
+        entries = list(_entries(SourceFile(paths.expanded(path), Layout(text_column="name"))))
         for place, name, kind in entries:
             if is_blank(name):
                 raise UserError(f"{place}: has no name")
@@ -100,7 +101,13 @@ def _entries(file: SourceFile) -> Iterator[tuple[str, str, str]]:
             if plain(name) != "name":
                 yield place, name, "".join(rest)
     else:
-        for place, record in file.records():
+        try:
+            records = faultless(file.records())
+        except UserError as error:  # a list of names has no such option
+            raise UserError(
+                re.sub(r"; name [^;\n]* with --text-column.*", "; head the names `name`", str(error))
+            ) from None
+        for place, record in records:
             kind = next((value for key, value in record.items() if plain(key) == "type"), None)
             yield place, str(record["text"] or "").strip(), str(kind or "").strip()
 

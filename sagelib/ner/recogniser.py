@@ -3,13 +3,13 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 import torch
 from torch import Tensor
 
+from sagelib import paths
 from sagelib.encoder import Encoder
 from sagelib.encoder.states import in_batches
 from sagelib.errors import UserError
@@ -148,7 +148,7 @@ class Recogniser(TaskModel):
             hardware: the device and the precision; by default, the fastest here.
             encoder: where its frozen encoder is, if it moved.
         """
-        folder = Path(folder)
+        folder = paths.expanded(folder)
         with saving.opened(folder, cls.TASK) as card:
             settings, types = PointerSettings(**card["settings"]), list(card["types"])
         settings, loaded = saving.load_encoder(folder, card, settings, encoder)

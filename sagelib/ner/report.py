@@ -4,11 +4,11 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
+from sagelib import paths
 from sagelib.corpora.sources import PLACE, has_positions, positions
 from sagelib.errors import UserError
 from sagelib.export import beside
@@ -94,7 +94,7 @@ def write_annotated(
     rows: pd.DataFrame, path: str | os.PathLike[str], column: str = "predicted", source: str | os.PathLike[str] = ""
 ) -> None:
     """As TEI (.xml) or brat (.ann, with its .txt), by the ending. `source` is where the rows came from."""
-    path, source, texts = Path(path).expanduser(), Path(source), list(rows["text"])
+    path, source, texts = paths.expanded(path), paths.expanded(source), list(rows["text"])
     spans: list[list[Span]] = [[entity[:3] for entity in entities or []] for entities in rows[column]]
     if path.suffix.lower() == ".ann":
         brat.write(path, texts, spans, source)

@@ -2,6 +2,7 @@
 
 import logging
 import pickle
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,8 +44,11 @@ class Checkpoint:
         if not self.file.exists():
             return None
         try:
+            with zipfile.ZipFile(self.file) as archive:  # torch writes checksums, and does not check them
+                if archive.testzip():
+                    raise zipfile.BadZipFile
             state = torch.load(self.file, map_location="cpu", weights_only=True)
-        except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):
+        except (OSError, RuntimeError, EOFError, ValueError, pickle.UnpicklingError, zipfile.BadZipFile):
             log.warning("The checkpoint %s is damaged, so training starts again.", self.file)
             return None
         for trainer, saved in zip(trainers, state["trainers"], strict=True):

@@ -3,19 +3,25 @@
 import glob
 import hashlib
 import json
+import os
 import re
-import tempfile
+import secrets
+import shutil
+import stat
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
-import charset_normalizer
 import filelock
 
-from sagelib.errors import UserError
+from sagelib.errors import UserError, first_line
 
 MAX_BYTES = 250_000_000  # in one source file: millions of sentences
+# Those that are told apart, each with the codec that reads it as Windows writes it.
+ENCODINGS = {name: name for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp932")}
+ENCODINGS["big5hkscs"] = "cp950"
 
 
 def check_size(size: int, state: str = "") -> None:
@@ -30,17 +36,43 @@ def check_archive_size(path: Path) -> None:
         check_size(sum(member.file_size for member in archive.infolist()), " once unpacked")
 
 
-def read_text(path: Path) -> str:
-    """The text of a UTF-8, UTF-16 or GBK file, with every line ending as a line feed."""
+@contextmanager
+def opened_as(kind: str, ending: str) -> Iterator[None]:
+    """Around another library's reading of a file. A damaged one can make it raise an error of any class."""
+    try:
+        yield
+    except (UserError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in Rust is no Exception
+        advice = f"save it again as {ending}, with no password"
+        raise UserError(f"cannot be read as {kind} ({first_line(error)}); {advice}") from None
+
+
+def read_text(path: Path, encoding: str | None = None, keep_line_ends: bool = False) -> str:
+    """The text of a file in this encoding, or else in one of `ENCODINGS`. By default, lines end in a line feed."""
     try:
         check_size(path.stat().st_size)
         data = path.read_bytes()
     except OSError as error:
         raise UserError(f"cannot be read ({error.strerror})") from None
-    best = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb18030"]).best()
-    if best is None:
-        raise UserError("is not text in UTF-8, UTF-16 or GBK; save it as UTF-8")
-    return with_line_feeds(str(best).removeprefix("\ufeff"))
+    try:
+        text = data.decode(encoding or _detected(data)).removeprefix("\ufeff")
+    except LookupError:
+        raise UserError(f"there is no encoding {encoding!r}; use a name such as utf-8, gb18030 or big5") from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        other = "" if encoding else ", or name its encoding with --encoding (in Python, encoding=)"
+        raise UserError(
+            f"line {line} is not text in {encoding or 'UTF-8, UTF-16, GBK, Big5 or Shift-JIS'}; save it as UTF-8{other}"
+        ) from None
+    return text if keep_line_ends else with_line_feeds(text)
+
+
+def _detected(data: bytes) -> str:
+    import chardet
+
+    options: Any = {"include_encodings": ENCODINGS, "no_match_encoding": "gb18030", "compat_names": False}
+    return ENCODINGS[chardet.detect(data, max_bytes=MAX_BYTES, **options)["encoding"] or "utf-8"]
 
 
 def with_line_feeds(text: str) -> str:
@@ -51,10 +83,13 @@ def with_line_feeds(text: str) -> str:
 def atomic(target: Path) -> Iterator[Path]:
     """Yield a path at which to make a file or folder, which takes `target`'s place only once it is complete."""
     target = target.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name}.") as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
+    with _scratch_beside(target) as scratch:
+        new, old = scratch / "new", scratch / "old"
         yield new
+        usual = stat.S_IMODE((target if target.is_file() else scratch).stat().st_mode) & 0o666
+        for file in filter(Path.is_file, [new, *new.rglob("*")]):  # safetensors and pooch let only the owner read
+            with suppress(OSError):  # some drives have no permissions
+                file.chmod(usual)
         try:
             if new.is_dir() and target.is_dir():  # no system renames a folder over one that holds files
                 target.rename(old)
@@ -62,6 +97,43 @@ def atomic(target: Path) -> Iterator[Path]:
         finally:
             if old.exists() and not target.exists():
                 old.rename(target)
+
+
+@contextmanager
+def _scratch_beside(target: Path) -> Iterator[Path]:
+    """Not one of `tempfile`'s: on Windows, what is made in those stays closed to other users, even once it is moved."""
+    (scratch := target.with_name(f".{target.name}.{secrets.token_hex(4)}")).mkdir(parents=True)
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def check_writable(target: Path) -> None:
+    """Refuse, before any work, a place where `atomic` or `write_bytes` would fail."""
+    if not _is_stream(target):
+        with _saving(target), _scratch_beside(target.resolve()):
+            pass
+
+
+@contextmanager
+def _saving(path: Path) -> Iterator[None]:
+    try:
+        is_locked = path.is_file() and not path.stat().st_mode & stat.S_IWUSR  # which binds the administrator too
+        if is_locked or (path.exists() and not os.access(path, os.W_OK)):
+            raise UserError(f"{path} is read-only, and is as it was; allow writing to it, or choose another name")
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        is_held = isinstance(error, PermissionError) and path.is_file()
+        advice = "; if it is open in another program, close it" if is_held else ""
+        raise UserError(f"{path} could not be saved ({error.strerror}), and is as it was{advice}") from None
+
+
+def _is_stream(path: Path) -> bool:
+    """Such as a pipe or /dev/null, which is written into and never replaced."""
+    return os.path.exists(path) and not (path.is_file() or path.is_dir())  # noqa: PTH110 (it raises no error)
 
 
 def recover(folder: Path) -> None:
@@ -80,16 +152,12 @@ def locked(path: Path) -> filelock.BaseFileLock:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    try:
-        with atomic(path) as new:
-            new.write_bytes(data)
-    except OSError as error:
-        advice = "; if it is open in another program, close it" if isinstance(error, PermissionError) else ""
-        raise UserError(f"{path} could not be saved ({error.strerror}), and is as it was{advice}") from None
+    with _saving(path), nullcontext(path) if _is_stream(path) else atomic(path) as new:
+        new.write_bytes(data)
 
 
 def write_text(path: Path, text: str) -> None:
-    write_bytes(path, text.encode("utf-8"))
+    write_bytes(path, text.encode("utf-8", "backslashreplace"))  # half of an emoji is spelled as JSON spells it
 
 
 def write_json(path: Path, value: object) -> None:
@@ -98,6 +166,11 @@ def write_json(path: Path, value: object) -> None:
 
 def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=1) + "\n"
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def digest(*parts: object) -> str:

@@ -10,10 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from sagelib import paths
 from sagelib.encoder.allocator import keep_freed_memory
 from sagelib.errors import Stopped, UserError
 from sagelib.hardware import TRAINING_ADVICE, memory_advice
 from sagelib.storage import model_code, saving
+from sagelib.storage.card import CARD, read_card
 from sagelib.storage.checkpoints import Checkpoint
 from sagelib.storage.files import digest
 from sagelib.training import fit
@@ -44,6 +46,8 @@ class Run:
         return digest(model.settings.recorded(), model.encoder.fingerprint, *self.data, *extras)
 
     def train(self, checkpoint: Checkpoint | None = None) -> Any:
+        if self.model.hardware.precision == "int8" and not self.model.settings.frozen:
+            raise UserError("int8 cannot fine-tune an encoder. Train in another precision, and predict in int8.")
         keep_freed_memory()
         with memory_advice(TRAINING_ADVICE):
             self.learn(checkpoint)
@@ -80,10 +84,10 @@ def load_or_train(prepare: Callable[[], Run], runs: str | os.PathLike[str]) -> A
     """The model that this run made, from a folder in `runs` that is named by its key; trained first if need be."""
     try:
         run = prepare()
-        folder = Path(runs, f"{run.model.TASK}-{run.key}")
+        folder = paths.expanded(runs) / f"{run.model.TASK}-{run.key}"
         if isinstance(history := _card(folder).get("history"), list) and len(history) == run.model.settings.epochs:
             return run.load(folder)
-        _say_what_changed(run, Path(runs))
+        _say_what_changed(run, folder.parent)
         run.train_into(folder)
     except KeyboardInterrupt:
         raise Stopped("Stopped. Run this cell again to go on from the last whole epoch, if there was one.") from None
@@ -98,7 +102,7 @@ def load_or_train(prepare: Callable[[], Run], runs: str | os.PathLike[str]) -> A
 def _say_what_changed(run: Run, runs: Path) -> None:
     """Since the latest run of the same class or, if there is none, from the stock code. Nothing, if it is not new."""
     name = type(run.model.head).__name__
-    files = sorted(runs.glob(f"*/{saving.CARD}"), key=lambda file: file.stat().st_mtime)
+    files = sorted(runs.glob(f"*/{CARD}"), key=lambda file: file.stat().st_mtime)
     variants = [_card(file.parent).get("architecture", {}) for file in files]
     earlier = [variant["code"] for variant in variants if variant.get("name") == name]
     if run.code in [[], *earlier]:
@@ -114,7 +118,7 @@ def _say_what_changed(run: Run, runs: Path) -> None:
 def _card(folder: Path) -> dict[str, Any]:
     """Empty where there is no model. `check_target` refuses a folder that holds anything else."""
     with suppress(UserError):
-        return saving.read_card(folder)
+        return read_card(folder)
     return {}
 
 

@@ -1,6 +1,5 @@
 """The folder of a saved model, for any task. docs/formats.md describes it."""
 
-import json
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,13 +16,13 @@ from sagelib.encoder import Encoder
 from sagelib.errors import UserError, first_line
 from sagelib.settings import AnySettings, Settings
 from sagelib.storage import model_code
-from sagelib.storage.files import atomic, recover, write_json
+from sagelib.storage.card import CARD, FORMAT_VERSION, read_card
+from sagelib.storage.files import atomic, check_writable, file_hash, recover, write_json
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 3
 STOCK_VERSION = 2  # a model with no code of its own needs nothing newer, so earlier releases can open it
-CARD, WEIGHTS, ENCODER = "model.json", "weights.safetensors", "encoder"
+WEIGHTS, ENCODER = "weights.safetensors", "encoder"
 
 
 def check_target(folder: Path) -> None:
@@ -39,7 +38,7 @@ def check_target(folder: Path) -> None:
             check_target(folder / name)
         if others := sorted({file.name for file in folder.iterdir()} - {CARD, WEIGHTS, ENCODER, ".DS_Store", *inner}):
             raise UserError(f"{folder} holds {others[0]} beside its model; move it out, or choose another folder")
-    folder.resolve().parent.mkdir(parents=True, exist_ok=True)
+    check_writable(folder)
 
 
 def save(
@@ -63,23 +62,10 @@ def save(
             save_file(
                 {name: x.to("cpu", copy=True).contiguous() for name, x in head.state_dict().items()}, new / WEIGHTS
             )
+            card["sha256"] = {file.relative_to(new).as_posix(): file_hash(file) for file in _weight_files(new)}
             write_json(new / CARD, card)
     except (OSError, SafetensorError, UserError) as error:
         raise UserError(f"{folder} could not be saved ({first_line(error)}), and is as it was") from None
-
-
-def read_card(folder: Path) -> dict[str, Any]:
-    recover(folder)
-    if not (folder / CARD).is_file():
-        raise UserError(f"{folder} is not a saved model: it has no {CARD}")
-    try:
-        card = json.loads((folder / CARD).read_bytes())
-        newer = card["format_version"] > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError):
-        raise UserError(f"{folder / CARD} is damaged, or is not sagelib's") from None
-    if newer:
-        raise UserError(f"{folder} was saved by a newer sagelib (format {card['format_version']}); update the workbook")
-    return card
 
 
 @contextmanager
@@ -92,9 +78,17 @@ def opened(folder: Path, task: str) -> Iterator[dict[str, Any]]:
         card["history"] = [dict(row) for row in card["history"]]
         if variant := card.get("architecture"):
             card["architecture"] = {"name": str(variant["name"]), "code": list(map(str, variant["code"]))}
+        hashes = dict(card.get("sha256", {}))
         yield card
     except (KeyError, TypeError, ValueError) as error:
         raise UserError(f"{folder / CARD} is damaged ({error!r})") from None
+    for file in _weight_files(folder):
+        if (saved := hashes.get(file.relative_to(folder).as_posix())) and saved != file_hash(file):
+            raise UserError(f"{file} is damaged: it is not the file that was saved. Copy it again, or train again.")
+
+
+def _weight_files(folder: Path) -> list[Path]:
+    return [*folder.glob(WEIGHTS), *sorted(folder.glob(f"{ENCODER}/*.safetensors"))]
 
 
 def check_code(folder: Path, card: dict[str, Any], name: str, code: list[str], stock_name: str) -> None:
@@ -126,7 +120,10 @@ def load_encoder(
             raise UserError(f"{folder} has its own fine-tuned encoder, and cannot use another")
         if not (folder / ENCODER).is_dir():
             raise UserError(f"{folder} is damaged: its folder {ENCODER} is missing")
-        return settings, Encoder(str(folder / ENCODER))
+        encoder = Encoder(str(folder / ENCODER))
+        if "sha256" not in card and any(weight.isnan().any() for weight in encoder.parameters()):
+            raise UserError(f"{folder / ENCODER} is damaged: some of its weights are not numbers")
+        return settings, encoder
     settings = replace(settings, encoder=hub.portable(moved_to or settings.encoder))
     encoder = Encoder(settings.encoder, settings.encoder_layers)
     if encoder.fingerprint != card.get("encoder_fingerprint"):
@@ -136,6 +133,8 @@ def load_encoder(
 
 def load_weights(folder: Path, head: nn.Module) -> None:
     try:
-        head.load_state_dict(load_file(folder / WEIGHTS))
+        head.load_state_dict(weights := load_file(folder / WEIGHTS))
     except (OSError, RuntimeError, SafetensorError) as error:
         raise UserError(f"{folder / WEIGHTS} is damaged ({first_line(error)})") from None
+    if any(x.isnan().any() for x in weights.values()):  # the only sign, in a model that was saved with no hashes
+        raise UserError(f"{folder / WEIGHTS} is damaged: some of its weights are not numbers")

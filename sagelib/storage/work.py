@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
+from sagelib import paths
 from sagelib.errors import UserError, excerpt, located
 from sagelib.storage.files import locked, read_text, write_text
 
@@ -29,7 +30,7 @@ class WorkFile(ABC, Generic[Value]):
     """A change reads the file again under a lock, so it never writes over what it has not seen."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path.expanduser().resolve()
+        self.path = paths.expanded(path).resolve()
 
     @abstractmethod
     def load(self) -> dict[str, Value]:
@@ -58,7 +59,7 @@ class WorkFile(ABC, Generic[Value]):
 
     def _content(self) -> str:
         with located(self.path):
-            return read_text(self.path) if self.path.exists() else ""
+            return read_text(self.path, "UTF-8") if self.path.exists() else ""
 
 
 class Block(NamedTuple, Generic[Value]):

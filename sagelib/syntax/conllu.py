@@ -2,24 +2,29 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from itertools import groupby
-from pathlib import Path
 
 import conllu
 
+from sagelib import paths
 from sagelib.errors import UserError, located
+from sagelib.formats.faults import Placed, each, faultless
 from sagelib.storage.files import read_text
 from sagelib.syntax.relations import TAGS
-from sagelib.syntax.tree import Tree
+from sagelib.syntax.tree import Tree, check_heads
+
+Sentence = tuple[Tree, dict[str, str]]  # with its other `# key = value` comments
 
 UNIVERSAL_TAGS = TAGS["spacy"]
+BLANK_FORM, SPACE = re.compile(r"^(\d+)\t[^\S\t\n]*\t[^\t\n]*\t", re.M), "\0"  # conllu would cut a line at its spaces
 
 
 def read_conllu(path: str | os.PathLike[str]) -> list[Tree]:
-    """The trees of a CoNLL-U file. Multiword-token and empty-node lines are not words, and are passed over."""
+    """The trees of a CoNLL-U file. Multiword tokens, empty nodes and spaces are not words, and are passed over."""
     with located(path):
-        trees = [tree for _, tree, _ in sentences(read_text(Path(path)))]
+        trees = [tree for tree, _ in sentences(read_text(paths.expanded(path)))]
         if not trees:
             raise UserError("holds no sentences")
     return trees
@@ -33,23 +38,23 @@ def blocks(content: str) -> Iterator[tuple[int, str]]:
             yield numbers[0], "\n".join(lines)
 
 
-def sentences(content: str, first_line: int = 1) -> Iterator[tuple[int, Tree, dict[str, str]]]:
-    """Each sentence's first line number, its tree, and its other `# key = value` comments."""
+def sentences(content: str, first_line: int = 1) -> list[Sentence]:
+    return [sentence for _, sentence in faultless(placed_sentences(content, first_line))]
+
+
+def placed_sentences(content: str, first_line: int = 1) -> Iterator[Placed[Sentence]]:
     for start, block in blocks(content):
         start, lines = start + first_line - 1, [line.strip() for line in block.split("\n")]
-        if all(line.startswith("#") for line in lines):
-            continue
-        for number, line in enumerate(lines, start):
-            if not line.startswith("#") and len(line.split("\t")) != 10:
-                raise UserError(f"line {number}: a word's line needs 10 columns with tabs between them")
-        with located(f"sentence at line {start}"):
-            tree, comments = _read_sentence("\n".join(lines))
-        yield start, tree, comments
+        words = [(number, line) for number, line in enumerate(lines, start) if not line.startswith("#")]
+        if short := [number for number, line in words if line.count("\t") != 9]:
+            yield f"line {short[0]}", UserError("a word's line needs 10 columns with tabs between them")
+        elif words:
+            yield from each(_read_sentence, [(f"sentence at line {start}", "\n".join(lines))])
 
 
-def _read_sentence(block: str) -> tuple[Tree, dict[str, str]]:
+def _read_sentence(block: str) -> Sentence:
     try:
-        (tokens,) = conllu.parse(block)
+        (tokens,) = conllu.parse(BLANK_FORM.sub(rf"\1\t{SPACE}\t{SPACE}\t", block))
         comments = {key: value for key, value in tokens.metadata.items() if value}
         text = comments.pop("text", None)
         if "text_json" in comments:
@@ -62,11 +67,12 @@ def _read_sentence(block: str) -> tuple[Tree, dict[str, str]]:
             raise UserError(f"word {number} has the ID {word['id']}; IDs count from 1, and a blank line ends a tree")
         if word.get("head") is None:
             raise UserError(f"word {number} has no head")
-    forms = tuple(word["form"] for word in words)
+    text = text or _join([word["form"].replace(SPACE, " ") for word in words])
+    words, heads = _without_spaces(words)
     tree = Tree(
-        text or _join(forms),
-        forms,
-        heads=tuple(word["head"] for word in words),
+        text,
+        tuple(word["form"] for word in words),
+        heads,
         relations=tuple(word["deprel"] for word in words),
         tags=tuple(word["upos"] if word["upos"] != "_" else word["xpos"] or "_" for word in words),
         scheme=comments.pop("scheme", "").lower() or None,
@@ -75,7 +81,20 @@ def _read_sentence(block: str) -> tuple[Tree, dict[str, str]]:
     return tree, comments
 
 
-def _join(words: tuple[str, ...]) -> str:
+def _without_spaces(words: list[conllu.Token]) -> tuple[list[conllu.Token], tuple[int, ...]]:
+    """spaCy makes a token of extra spaces. What hangs from one takes its head; of a root's words, the first is root."""
+    heads = {word["id"]: word["head"] for word in words}
+    if not (spaces := [word["id"] for word in words if word["form"] == SPACE]):
+        return words, tuple(heads.values())
+    check_heads(list(heads.values()))
+    for space in spaces:
+        above, below = heads.pop(space), [word for word, head in heads.items() if head == space]
+        heads |= {word: above or (0 if word == below[0] else below[0]) for word in below}
+    numbers = {0: 0} | {word: number for number, word in enumerate(heads, 1)}
+    return [word for word in words if word["id"] in heads], tuple(numbers[head] for head in heads.values())
+
+
+def _join(words: list[str]) -> str:
     """The text of a sentence that gives none: its words, with a space only between two in Latin letters."""
     text = ""
     for word in words:
@@ -117,18 +136,21 @@ def to_conllu(tree: Tree, comments: Mapping[str, object] | None = None) -> str:
 def rewritten(block: str, old: Tree, new: Tree) -> str:
     """The lines of `old`, changed to hold `new`. Comments, lemmas and all else that a `Tree` lacks stay."""
     lines = [line.strip().split("\t") for line in block.split("\n")]
-    words = dict(
-        zip(old.spans, zip(old.tags, (cells for cells in lines if cells[0].isdigit()), strict=True), strict=True)
-    )
-    fresh = [line.split("\t") for line in to_conllu(new).split("\n") if line[:1].isdigit()]
+    numbered = [cells for cells in lines if cells[0].isdigit()]
+    filled = [cells for cells in numbered if cells[1].strip()]
+    words = dict(zip(old.spans, zip(old.tags, filled, strict=True), strict=True))
+    written = [line.split("\t") for line in to_conllu(new).split("\n")]
+    fresh = [cells for cells in written if cells[0].isdigit()]
     for span, tag, cells in zip(new.spans, new.tags, fresh, strict=True):
         if span in words:
             old_tag, kept = words[span]
             for column in (0, 6, 7) if tag == old_tag else (0, 3, 4, 6, 7):  # ID, the two tags, HEAD and DEPREL
                 kept[column] = cells[column]
             cells[:] = kept
-    if old.spans != new.spans:  # ranges and empty nodes would name the wrong words
+    if old.spans != new.spans or len(filled) < len(numbered):  # ranges and empty nodes would name the wrong words
         lines = [cells for cells in lines if cells[0].startswith("#")] + fresh
+    if len(filled) < len(numbered) and not re.search(r"^#\s*text\s*=", block, re.M):  # its spaces have no lines now
+        lines[:0] = [cells for cells in written if cells[0].startswith("# text")]
     return "\n".join(map("\t".join, lines))
 
 

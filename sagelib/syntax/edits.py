@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from sagelib import paths
 from sagelib.errors import UserError
 from sagelib.storage.work import Block, BlockFile
 from sagelib.syntax import conllu
@@ -114,7 +115,7 @@ class TreeFile(BlockFile[Tree]):
         return conllu.blocks(content)
 
     def _parse(self, number: int, lines: str) -> Block[Tree]:
-        for _, tree, _ in conllu.sentences(lines, number):
+        for tree, _ in conllu.sentences(lines, number):
             return Block(lines, tree.text, replace(tree, scheme=self.scheme, edited=True))
         return Block(lines)
 
@@ -132,7 +133,7 @@ class EditedTrees:
     """The user's corrections, in a CoNLL-U file for each label scheme. Several kernels may share the folder."""
 
     def __init__(self, folder: str | os.PathLike[str] = ".") -> None:
-        self.folder, self._files = Path(folder).expanduser().resolve(), dict[str | None, TreeFile]()
+        self.folder, self._files = paths.expanded(folder).resolve(), dict[str | None, TreeFile]()
 
     def path(self, scheme: str | None) -> Path:
         return self.folder / f"edited-{re.sub(r'[^a-z0-9]', '_', scheme or 'unnamed')}.conllu"

@@ -18,7 +18,7 @@ def load(parser: str, texts: Iterable[str]) -> dict[str, Tree]:
     trees: dict[str, Tree] = {}
     for (block,) in rows:
         with suppress(UserError):  # a damaged one is parsed again
-            trees |= {tree.text: tree for _, tree, _ in sentences(block)}
+            trees |= {tree.text: tree for tree, _ in sentences(block)}
     return trees
 
 

@@ -1,16 +1,17 @@
-"""Finding sentences by the shape of their trees, with networkx's subgraph matching.
+"""Finding sentences by the shape of their trees.
 
 A pattern is a small `networkx.DiGraph` whose edges run from head to dependent. A node may ask for a `word` or a `tag`,
 and an edge for a `relation`: either one string, or a set of which any will do.
 """
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any, TypeAlias
 
 import networkx as nx
 import pandas as pd
-from networkx.algorithms.isomorphism import DiGraphMatcher
 
 from sagelib.errors import UserError
 from sagelib.syntax.patterns import named
@@ -20,6 +21,7 @@ from sagelib.syntax.tree import Tree
 log = logging.getLogger(__name__)
 
 Pattern: TypeAlias = str | nx.DiGraph | Sequence[nx.DiGraph]  # a name, a graph, or graphs of which any will do
+Match = dict[Any, int]  # from each node of a pattern to a word's number
 
 
 def search(corpus: pd.DataFrame, pattern: Pattern) -> pd.DataFrame:
@@ -55,6 +57,7 @@ def _shapes(pattern: Pattern, scheme: str | None) -> list[nx.DiGraph]:
     for shape in shapes:
         if not (len(shape) and shape.is_directed() and nx.is_arborescence(shape)):
             raise UserError("a pattern must be a DiGraph that is one tree, with edges from head to dependent")
+        shape.graph["top"] = next(node for node, heads in shape.in_degree if not heads)
         parts = [(data, ("word", "tag")) for _, data in shape.nodes.data()]
         for data, allowed in parts + [(data, ("relation",)) for _, _, data in shape.edges.data()]:
             for key, value in data.items():
@@ -77,39 +80,31 @@ def _warn_of_unknown_names(shapes: list[nx.DiGraph], trees: list[Tree]) -> None:
             log.warning("There is no %s %s. These trees have: %s.", key, " or ".join(unknown), ", ".join(sorted(used)))
 
 
-def _matches(tree: Tree, shapes: list[nx.DiGraph]) -> Iterator[dict[Any, int]]:
-    words = [{"word": word, "tag": tag} for word, tag in zip(tree.words, tree.tags, strict=True)]
-    seen: dict[object, dict[Any, int]] = {}
-    for shape in shapes:
-        # The matcher is slow, so it is shown only the arcs that could stand for one of the pattern's.
-        if (graph := _candidates(tree, words, shape)) is None:
-            continue
-        for mapping in DiGraphMatcher(graph, shape, _fits, _fits).subgraph_monomorphisms_iter():
-            seen.setdefault(frozenset(mapping.items()), {node: number for number, node in mapping.items()})
-    yield from sorted(seen.values(), key=lambda match: sorted(match.values()))
+def _matches(tree: Tree, shapes: list[nx.DiGraph]) -> list[Match]:
+    """A pattern is a tree too, so it is laid over this one from the top down, with no search among all subgraphs."""
+    below: dict[int, list[int]] = defaultdict(list)
+    for word, head in enumerate(tree.heads, 1):
+        below[head].append(word)
 
+    def laid(shape: nx.DiGraph, node: Any, word: int) -> Iterator[Match]:
+        """The matches of the part of the pattern that hangs from this node, with the node on this word."""
+        if not _fits({"word": tree.words[word - 1], "tag": tree.tags[word - 1]}, shape.nodes[node]):
+            return
+        choices = []
+        for child, wanted in shape[node].items():
+            words = (n for n in below[word] if _fits({"relation": tree.relations[n - 1]}, wanted))
+            choices.append([(n, match) for n in words for match in laid(shape, child, n)])
+        for chosen in product(*choices):
+            if len({n for n, _ in chosen}) == len(chosen):  # no word stands for two nodes
+                yield {node: word} | {name: n for _, match in chosen for name, n in match.items()}
 
-def _candidates(tree: Tree, words: list[dict[str, str]], shape: nx.DiGraph) -> nx.DiGraph | None:
-    """None if some node or edge of the pattern has no counterpart at all."""
-    fitting = {}
-    for node, wanted in shape.nodes.items():
-        fitting[node] = {number for number, word in enumerate(words, 1) if _fits(word, wanted)}
-        if not fitting[node]:
-            return None
-    arcs = set()
-    for (above, below), wanted in shape.edges.items():
-        here = {
-            number
-            for number in fitting[below]
-            if tree.heads[number - 1] in fitting[above] and _fits({"relation": tree.relations[number - 1]}, wanted)
-        }
-        if not here:
-            return None
-        arcs |= here
-    graph = nx.DiGraph((tree.heads[n - 1], n, {"relation": tree.relations[n - 1]}) for n in arcs)
-    numbers = set(graph) or set().union(*fitting.values())  # a pattern of one node has no arcs
-    graph.add_nodes_from((number, words[number - 1]) for number in numbers)
-    return graph
+    found = {
+        frozenset(match.items()): match
+        for shape in shapes
+        for word in range(1, len(tree.words) + 1)
+        for match in laid(shape, shape.graph["top"], word)
+    }
+    return sorted(found.values(), key=lambda match: sorted(match.values()))
 
 
 def _fits(actual: Mapping[str, str], wanted: Mapping[str, set[str]]) -> bool:

@@ -26,7 +26,7 @@ CONDA_TIMEOUT = 600  # seconds; conda reads a whole channel's index first
 
 def find(model: str = DEFAULT_MODEL) -> Path | None:
     """The model's folder: as given, under SAGELIB_MODELS, or inside the package that `spacy download` installs."""
-    folders = [Path(model), paths.models() / model]
+    folders = [paths.expanded(model), paths.models() / model]
     if (package := importlib.util.find_spec(PACKAGE)) and package.origin:
         folders.append(Path(package.origin).parent / model)
     return next((folder for folder in folders if (folder / "config.cfg").is_file()), None)

@@ -39,7 +39,7 @@ class Tree:
             object.__setattr__(self, name, tuple(getattr(self, name)))
             if len(getattr(self, name)) != len(self.words):
                 raise UserError(f"there are {len(self.words)} words but {len(getattr(self, name))} {name}")
-        _check_heads(self.heads)
+        check_heads(self.heads)
         object.__setattr__(self, "words", tuple(self.text[start:end] for start, end in self.spans))
 
     @property
@@ -101,7 +101,7 @@ def align(text: str, words: Sequence[str]) -> tuple[tuple[int, int], ...]:
     return tuple(spans)
 
 
-def _check_heads(heads: Sequence[int]) -> None:
+def check_heads(heads: Sequence[int]) -> None:
     for word, head in enumerate(heads, 1):
         if not 0 <= head <= len(heads):
             raise UserError(f"word {word} has head {head}, but there are only {len(heads)} words")
@@ -109,11 +109,11 @@ def _check_heads(heads: Sequence[int]) -> None:
         raise UserError(f"a tree needs exactly one root (a word whose head is 0), and this has {heads.count(0)}")
     rooted = {0}
     for word in range(1, len(heads) + 1):
-        path: list[int] = []
+        path: dict[int, int] = {}  # each word so far, and its place on the path
         while word not in rooted:
             if word in path:
-                cycle = [*path[path.index(word) :], word]
-                raise UserError(f"the heads form a cycle: word {' -> '.join(map(str, cycle))}")
-            path.append(word)
+                cycle = [*list(path)[path[word] :], word]
+                raise UserError(f"the heads form a cycle: word {' -> '.join(map(str, cycle[:20]))}")
+            path[word] = len(path)
             word = heads[word - 1]
         rooted.update(path)

@@ -8,19 +8,20 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
-from sklearn.metrics import confusion_matrix
 
 from sagelib.metaphor import LABELS, PROBABILITIES
+from sagelib.metaphor.scores import comparable, confusion
 from sagelib.views.theme import COLOURS
 
 
 def plot_confusion(gold: Iterable[str], predicted: Iterable[str], title: str, ax: Axes | None = None) -> Axes:
     """Counts, shaded by their share of the row, so that a small class's mistakes show as plainly as a large one's."""
     ax = ax or plt.subplots(figsize=(4.8, 3.7))[1]
-    counts = confusion_matrix(list(gold), list(predicted), labels=LABELS)
+    gold, predicted, classes = comparable(gold, predicted)
+    counts = confusion(gold, predicted)
     shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
     cells = np.vectorize("{}\n{:.0%}".format)(counts, shares)
-    table = pd.DataFrame(shares, index=LABELS, columns=LABELS)
+    table = pd.DataFrame(shares, index=classes, columns=classes)
     sns.heatmap(table, annot=cells, fmt="", cmap="Purples", vmin=0, vmax=1, cbar=False, linewidths=2, ax=ax)
     ax.set(title=title, xlabel="the model's answer", ylabel="the corpus's label")
     ax.tick_params(axis="y", rotation=0)

@@ -7,6 +7,7 @@ from matplotlib import font_manager
 
 FONT = "Noto Sans CJK SC"
 COLOURS = {"literal": "#7f8a96", "verb": "#d55e00", "noun": "#0072b2"}  # told apart under colour blindness too
+COLOURS["metaphor"] = "#cc79a7"  # of either kind
 INK, ACCENT = "#1c2430", "#009e73"
 
 

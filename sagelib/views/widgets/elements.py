@@ -99,7 +99,7 @@ class Choice(ipywidgets.Dropdown):
 
 
 def button(label: str, action: Callable[[], object], tooltip: str = "") -> ipywidgets.Button:
-    widget = ipywidgets.Button(description=label, tooltip=tooltip or None, layout={"width": "auto"})
+    widget = ipywidgets.Button(description=label, tooltip=tooltip, layout={"width": "auto"})
     widget.on_click(lambda _: action())
     return widget
 

@@ -5,8 +5,9 @@ import pandas as pd
 
 from sagelib.corpora import labelled
 from sagelib.corpora.corrections import Corrections
+from sagelib.errors import UserError
 from sagelib.export import write_table
-from sagelib.metaphor import LABELS, PROBABILITIES, corpus
+from sagelib.metaphor import LABELS, METAPHOR, PROBABILITIES, corpus
 from sagelib.metaphor.detector import Detector
 from sagelib.metaphor.review import corrected_scores, reviewed
 from sagelib.metaphor.slices import beside_the_rest, compare, in_slice
@@ -62,6 +63,8 @@ class ErrorBrowser(Tool):
         for stale, tree in zip(list(self.rows["tree"]), edits.apply(self.rows)["tree"], strict=True):
             if tree != stale:
                 self._update_rows(tree)
+        if METAPHOR in (*self.rows["label"], *self.rows["predicted"]):
+            raise UserError("the error browser needs each metaphor's kind, verb or noun; `plot_confusion` does not")
         if before is not None:
             compare(self.rows, before)  # refuses now, in the cell, what cannot be compared
 

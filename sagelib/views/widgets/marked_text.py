@@ -55,7 +55,7 @@ class MarkedText(Tool):
         actions = row(self.status, group("", *self.buttons.values()).add_class("sage-right"))
         bar = row(*tools).add_class("sage-bar")
         super().__init__(sources, self.heading, self.text, bar, actions, self.below, About(help_text, SAVING))
-        self.upload.observe(lambda change: self._open(*change["new"]) if change["new"] else None, "value")
+        self.upload.observe(lambda change: self._open(*_uploads(change["new"])) if change["new"] else None, "value")
         self._show_tools()
 
     @property
@@ -139,7 +139,7 @@ class MarkedText(Tool):
             (file := Path(folder, Path(upload["name"]).name)).write_bytes(upload["content"])
             layout = Layout(sentences=True, wrapped=self.wrapped.value and file.suffix.lower() == ".txt")
             try:
-                sentences = self.corrections.reader.read(file, layout).corpus
+                sentences = self.corrections.reader.read_for_prediction(file, layout).corpus
             except UserError as error:
                 raise UserError(str(error).replace(str(file), file.name)) from None
             self._read(sentences)
@@ -172,3 +172,8 @@ class MarkedText(Tool):
         self.buttons["Reset sentence"].disabled = not is_corrected
         self.buttons["Undo"].disabled = not self._undo
         self.status.html = self._show_own_tools() or self.hint
+
+
+def _uploads(value: Any) -> list[Any]:
+    """ipywidgets 7, which Colab has, lists them by name."""
+    return [{"name": name, **file} for name, file in value.items()] if isinstance(value, dict) else list(value)

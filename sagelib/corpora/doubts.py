@@ -1,0 +1,54 @@
+"""Warnings about a file that was read, but perhaps not as its owner meant."""
+
+import logging
+import re
+
+import pandas as pd
+
+from sagelib.errors import excerpt
+from sagelib.formats import documents
+from sagelib.formats.records import SourceFile
+from sagelib.formats.sentences import cut
+
+log = logging.getLogger(__name__)
+
+CHINESE = re.compile("[〇\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
+LOST = re.compile(r"[?\ufffd]{2}")  # what is left of Chinese that was saved in an encoding without it
+
+
+def warn_of_doubts(file: SourceFile, corpus: pd.DataFrame) -> None:
+    texts = list(corpus["text"])
+    if file.is_document:
+        _warn_of_layout(file, texts)
+    _warn_of_no_chinese(file, texts)
+    if "split" in corpus and 0 < (blank := corpus["split"].isna().sum()) < len(texts):
+        log.warning("%s: rows that name no split count as train (%d of %d).", file.path, blank, len(texts))
+
+
+def _warn_of_no_chinese(file: SourceFile, texts: list[str]) -> None:
+    odd = [text for text in texts if not CHINESE.search(text)]
+    if lost := [text for text in odd if LOST.search(text) or text.strip() == "?"]:
+        advice = "The file was saved in an encoding that has no Chinese; save the original again, as UTF-8."
+        found, what = lost, "are question marks"
+    elif odd:
+        advice = "The models read only Chinese. Check the column and the encoding."
+        found, what = odd, "have no Chinese"
+    else:
+        return
+    log.warning(
+        "%s: %d of its %d texts %s, such as %s. %s", file.path, len(found), len(texts), what, excerpt(found[0]), advice
+    )
+
+
+def _warn_of_layout(file: SourceFile, paragraphs: list[str]) -> None:
+    if file.ending == ".txt" and not file.layout.wrapped and documents.looks_wrapped(paragraphs):
+        log.warning(
+            "%s: its lines seem to break in the middle of sentences. If so, add --wrapped (in Python, wrapped=True).",
+            file.path,
+        )
+    if not file.layout.sentences and (several := sum(len(cut(text)) > 1 for text in paragraphs)):
+        log.warning(
+            "%s: %d of its %d paragraphs hold several sentences, and each is read as one text. "
+            "To cut them, add --sentences (in Python, sentences=True).",
+            *(file.path, several, len(paragraphs)),
+        )

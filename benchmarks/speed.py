@@ -10,7 +10,6 @@ import argparse
 import multiprocessing
 import os
 import random
-import resource
 import sys
 import tempfile
 import time
@@ -122,6 +121,8 @@ def _predicting(predict: Callable[[pd.DataFrame], object], hardware: Hardware, r
 
 def _alone(contender: Contender, encoder: str, hardware: Hardware, rows: pd.DataFrame) -> tuple[float, float]:
     """Sentences a second, and peak GB: the GPU's where there is one. The cache of trees starts empty."""
+    import resource  # here, so that Windows can import this file
+
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     with tempfile.TemporaryDirectory() as os.environ["SAGELIB_CACHE"]:

@@ -6,6 +6,7 @@ The contenders take turns, and each keeps its best round. ONNX Runtime gets its 
 by length, and the best of three batch sizes.
 """
 
+import copy
 import sys
 import tempfile
 import time
@@ -26,7 +27,7 @@ from sagelib.hardware import Hardware
 from sagelib.metaphor.corpus import read
 from sagelib.settings import BERT
 
-SENTENCES, ROUNDS, PEER_BATCHES = 100, 3, (4, 8, 16)
+SENTENCES, ROUNDS, PEER_BATCHES = 100, 5, (4, 8, 16)
 
 Ids = list[list[int]]
 
@@ -58,10 +59,11 @@ def peers(folder: Path) -> Iterator[tuple[str, Callable[[Ids], Tensor]]]:
     from onnxruntime.transformers.optimizer import optimize_model
 
     plain, fp32, int8 = (str(folder / f"{name}.onnx") for name in ("plain", "fp32", "int8"))
+    model = (padded := Padded().eval()).model
     example, names = torch.tensor([[1, 1, 1], [1, 1, 0]]), ["tokens", "mask", "states"]
     axes = {name: {0: "sentences", 1: "length"} for name in names}
     torch.onnx.export(
-        Padded().eval(),
+        padded,
         (example, example.clone()),
         plain,
         dynamo=False,
@@ -69,7 +71,7 @@ def peers(folder: Path) -> Iterator[tuple[str, Callable[[Ids], Tensor]]]:
         output_names=names[2:],
         dynamic_axes=axes,
     )
-    optimize_model(plain, "bert").save_model_to_file(fp32)
+    optimize_model(plain, "bert", model.config.num_attention_heads, model.config.hidden_size).save_model_to_file(fp32)
     extra = {"DefaultTensorType": onnx.TensorProto.FLOAT}
     quantize_dynamic(fp32, int8, ["MatMul", "Attention"], per_channel=True, extra_options=extra)
     options = onnxruntime.SessionOptions()
@@ -92,10 +94,11 @@ def theirs(runtime: Any, size: int, ids: Ids) -> Tensor:
 def main(with_peer: bool) -> None:
     keep_freed_memory()
     encoder = Encoder(BERT).eval().requires_grad_(False)
+    linear.use_int8(in_int8 := copy.deepcopy(encoder))
     ids = sorted(encoder.tokenize(list(read("ccl2018:train")["text"].sample(SENTENCES, random_state=0))), key=len)
     contenders: dict[str, Callable[[Ids], Tensor]] = {"torch's own layers, fp32": partial(with_torchs_layers, encoder)}
     for precision in dict.fromkeys(["fp32", "int8", *[Hardware.choose("cpu").precision] * with_peer]):
-        contenders[f"ours, {precision}"] = partial(ours, encoder, precision)
+        contenders[f"ours, {precision}"] = partial(ours, in_int8 if precision == "int8" else encoder, precision)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         contenders.update(peers(Path(folder)) if with_peer else {})
     seconds, states = dict.fromkeys(contenders, float("inf")), {}

@@ -27,13 +27,13 @@ Work = Callable[[], object]
 
 def one_edit(folder: Path, trees: int) -> Work:
     """In a kernel that has not read the file yet."""
-    stored = [Tree(f"风来{n}", ["风", "来", str(n)], [2, 0, 2], ["dep"] * 3, edited=True) for n in range(trees)]
+    stored = [Tree(f"风来{n}", ("风", "来", str(n)), (2, 0, 2), ("dep",) * 3, edited=True) for n in range(trees)]
     EditedTrees(folder).path(None).write_text("".join(map(to_conllu, stored)), "utf-8")
     return lambda: EditedTrees(folder).save(with_root(stored[-1], 1))
 
 
 def one_head(below: int, _: Path, words: int) -> Work:
-    tree = Tree("风" * words, ["风"] * words, [0] + [1] * (words - 1), ["dep"] * words)
+    tree = Tree("风" * words, ("风",) * words, (0,) + (1,) * (words - 1), ("dep",) * words)
     return partial(search, pd.DataFrame({"tree": [tree]}), nx.DiGraph(("head", f"word {n}") for n in range(below)))
 
 

@@ -251,9 +251,9 @@ def _(least_sure: Any) -> None:
 
 @exercise("09.1", "`pad` fills with zeros, which beat any negative number. Put -inf wherever `is_token` is False.")
 def _(max_pool: Any) -> None:
-    import torch
-
     from sagelib.encoder import Sentences
+
+    import torch
 
     x = torch.tensor([[1.0, 5.0], [3.0, 2.0], [-4.0, -1.0]])
     expect(max_pool(x, Sentences([2, 1], x.device)), [[3, 5], [-4, -1]], f"For the rows {x.tolist()}, as two and one")
@@ -269,12 +269,12 @@ def _(edge_softmax: Any) -> None:
 
 @exercise("09.3", "`forward` must not use E at all, and `classify` then has `settings.size` inputs, not twice that.")
 def _(architecture: Any) -> None:
-    import torch
-
     from sagelib.encoder import Sentences
     from sagelib.metaphor.presets import preset
     from sagelib.metaphor.vocabulary import Vocabulary
     from sagelib.syntax.graph import to_graph
+
+    import torch
 
     star, chain, cpu = tree([2, 0, 2, 2]), tree([0, 1, 2, 3]), torch.device("cpu")
     vocabulary = Vocabulary.of([star], 1)

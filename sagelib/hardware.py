@@ -5,7 +5,7 @@ import os
 import shutil
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -43,15 +43,11 @@ class Hardware:
         chosen = torch.device(_first_that_works() if device == "auto" else _named(device))
         return cls(chosen, _native_precision(chosen) if precision == "auto" else precision)
 
-    def autocast(self) -> AbstractContextManager[object]:
-        """Inside this, matrix products run in the lower precision while the weights stay in fp32."""
-        if self.precision == "int8":  # only the encoder's
-            return linear.in_int8()
-        half = torch.float16 if self.precision == "fp16" else torch.bfloat16
-        # A context that is switched off is opened on the CPU, as not every device has one.
-        return (
-            torch.autocast(self.device.type, half) if self.precision != "fp32" else torch.autocast("cpu", enabled=False)
-        )
+    def autocast(self) -> torch.autocast:
+        """Inside this, matrix products run in half precision while the weights stay in fp32."""
+        if half := {"fp16": torch.float16, "bf16": torch.bfloat16}.get(self.precision):
+            return torch.autocast(self.device.type, half)
+        return torch.autocast("cpu", enabled=False)  # on the CPU, as not every device has such a context
 
     def __str__(self) -> str:
         if self.device.type == "cuda":

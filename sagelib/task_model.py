@@ -15,6 +15,7 @@ from sagelib import paths
 from sagelib.encoder import Encoder, Sentences
 from sagelib.encoder.allocator import limit_graph_cache
 from sagelib.encoder.attention import FastSentences
+from sagelib.encoder.linear import use_int8
 from sagelib.encoder.states import frozen_states
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware
@@ -32,6 +33,8 @@ class TaskModel(nn.Module):
         super().__init__()
         self.settings, self.hardware = settings, hardware
         self.encoder = encoder.requires_grad_(not settings.frozen)
+        if hardware.precision == "int8":
+            use_int8(encoder.cpu())
         self.history = pd.DataFrame()  # a row for each epoch of training
         self.run_key: str | None = None  # of the run that trained it, if that was into a folder
         self.origin = ""  # identifies the weights that its training went on from, if any

@@ -82,21 +82,26 @@ def test_idle_threads_are_told_to_sleep_unless_the_user_has_said_otherwise(own, 
 
 
 @onednn
-def test_the_fast_layer_equals_torchs_and_int8_is_close_whatever_the_batch():
-    torch.manual_seed(0)
-    plain, x = torch.nn.Linear(256, 64), torch.randn(200, 256) * torch.logspace(-3, 3, 200)[:, None]
+def test_the_fast_layer_equals_torchs_and_has_its_gradient():
+    plain, x = torch.nn.Linear(256, 64), torch.randn(200, 256)
     linear.use_fast_linear(fast := copy.deepcopy(plain))
-    sizes = plain(x).norm(dim=1).detach()
     with torch.no_grad():
-        assert ((fast(x) - plain(x)).norm(dim=1) / sizes).max() < 1e-5
-        with linear.in_int8():
-            rough = fast(x)
-            assert torch.equal(fast(x[None, :3])[0], rough[:3])
-            assert 1e-4 < ((rough - plain(x)).norm(dim=1) / sizes).median() < 0.25
-            fast.weight.zero_()
-            assert torch.equal(copy.deepcopy(fast)(x[:1]), fast(x[:1])) and torch.equal(fast(x[:1])[0], fast.bias)
-    fast(x).sum().backward()
-    assert fast.weight.grad.any()
+        torch.testing.assert_close(fast(x), plain(x))
+    for layer in (plain, fast):
+        layer(x).square().sum().backward()
+    torch.testing.assert_close(fast.weight.grad, plain.weight.grad)
+
+
+@onednn
+@torch.no_grad()
+def test_int8_is_close_in_spite_of_outliers_whatever_the_batch():
+    torch.manual_seed(0)
+    layer, sizes = torch.nn.Linear(256, 64), torch.ones(256).index_fill(0, torch.tensor([3, 70]), 200)
+    layer.weight.normal_().div_(sizes.sqrt())
+    int8, x = linear.Int8(layer, torch.randn(50, 256) * sizes), torch.randn(200, 256) * sizes
+    assert 0 < (int8(x) - layer(x)).abs().median() < 0.3  # with the outliers in int8 too, it would be about 3
+    torch.testing.assert_close(int8(x[:3]), int8(x)[:3])
+    torch.testing.assert_close(int8(x * 0)[0], layer.bias)
 
 
 @onednn

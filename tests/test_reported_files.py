@@ -172,6 +172,8 @@ def test_other_layouts_of_spans(file, content):
         ("a.json", {"text": "齊王至", "ner_tags": [1, 2, 0]}, "tags with types"),
         ("a.json", {"text": "齊王至", "label": {"PER": ["齊王"]}}, "as in CLUENER"),
         ("a.txt", "齊 王 至\tB-PER I-PER", "line 1: has 2 tags for 3 tokens"),
+        ("a.txt", "齊 王\tB-PER I-PER\n田 忌", "line 2"),
+        ("a.json", studio([{"value": SPAN | {"text": "田忌"}}]), "the end excluded"),
         ("a.txt", "齊王/nr 至/v", "'nr' is not a tag"),
         ("a.txt", "齊 PER-B\n王 PER-I\n至 O", "line 1"),
         ("a.bio", "齊 B-PER B-LOC\n王 IPER O\n至 O O", "line 2"),
@@ -285,6 +287,13 @@ def test_faults_of_every_stage_are_listed_in_order(file, reader, field):
 def test_doubts_are_warned_of(file, caplog, content, warning):
     read(file("a.csv", content))
     assert [warning in message for message in caplog.messages] == [True]
+
+
+def test_a_txt_file_with_one_column_keeps_its_commas_and_a_stray_tab_is_warned_of(file, caplog):
+    assert labels(file("a.txt", "例句\n好,的"), text_column="例句") == [("好,的", None)]
+    assert labels(file("a.txt", "text,label\n好,noun")) == [("好", "noun")]
+    read(file("a.txt", f"{MOON}\t1\n\t{SCHOOL}\n{RIVER}"))
+    assert "a tab is read as text in '月亮" in caplog.text
 
 
 @pytest.mark.parametrize("meanings", ["是=metaphor，否=literal", {"是": "隐喻", "否": 0}])

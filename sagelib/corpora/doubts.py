@@ -46,6 +46,10 @@ def _warn_of_layout(file: SourceFile, paragraphs: list[str]) -> None:
             "%s: its lines seem to break in the middle of sentences. If so, add --wrapped (in Python, wrapped=True).",
             file.path,
         )
+    if file.ending == ".txt" and (tabbed := [text for text in paragraphs if "\t" in text.strip()]):
+        log.warning(
+            "%s: a tab is read as text in %s. If this is a table, give it a header.", file.path, excerpt(tabbed[0])
+        )
     if not file.layout.sentences and (several := sum(len(cut(text)) > 1 for text in paragraphs)):
         log.warning(
             "%s: %d of its %d paragraphs hold several sentences, and each is read as one text. "

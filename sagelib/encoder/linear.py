@@ -55,7 +55,7 @@ class Int8:
         return _linear(x.index_select(1, self.outliers), *self.exact).addcmul_(y, scales)
 
 
-_in_int8: weakref.WeakKeyDictionary[nn.Module, Int8] = weakref.WeakKeyDictionary()  # they cannot be copied or saved
+_in_int8: weakref.WeakKeyDictionary[nn.Linear, Int8] = weakref.WeakKeyDictionary()  # they cannot be copied or saved
 
 
 class FastLinear(nn.Linear):

@@ -16,7 +16,7 @@ class SpanKeys(NamedTuple):
     start: str
     end: str
     types: tuple[str, ...]
-    end_excluded: bool  # known to be so, even where the span does not give its words
+    end_excluded: bool  # known to be so, unless the span's words show otherwise
 
 
 SPAN_KEYS = [
@@ -70,7 +70,7 @@ def with_entities(record: Record) -> Record:
         _check_agreed(record[name])
         value, text = decoded(record[name]), record["text"]
         if isinstance(value, str) and tags.TAGS.fullmatch(value.strip()):
-            value = re.split("[ \x02]+", value.strip())
+            value = re.split(tags.GAP, value.strip())
         elif isinstance(value, str) and tags.TAG.fullmatch(value) and len(text) <= LONGEST_TOKEN:
             raise UserError("has one token and its tag; save such a table with tabs, and give it the ending .bio")
         if isinstance(value, list | dict) and (plain(name) in ONLY_SPANS or _looks_like_spans(value, name)):
@@ -128,7 +128,8 @@ def _entity(text: str, item: Any, owner: str) -> Record:
     kind = one_label(next((item[key] for key in keys.types if key in item), None))
     if not (isinstance(kind, str) and kind.strip()):
         raise UserError(f"{owner} needs a name as its type, not {kind!r}")
-    if keys.end_excluded and words is None:
-        start, end = checked_span(text, start, end, None, True, "entity")
+    is_included = end < len(text) and words == text[start : end + 1]
+    if keys.end_excluded and not is_included:
+        start, end = checked_span(text, start, end, words, True, "entity")
         words = text[start : end + 1]
     return {"start_idx": start, "end_idx": end, "type": kind.strip(), "entity": words}

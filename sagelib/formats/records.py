@@ -101,35 +101,38 @@ def _as_text(value: object) -> str:
 def _plain_text(file: SourceFile) -> Rows:
     """People give the ending .txt to every layout. What none of them fits is a document."""
     content, layout = file.content, file.layout
-    lines = [line.strip() for _, line in documents.lines(content)]
     if re.match(r'\s*(\[\s*)?\{\s*"', content):
         return _json(file)
-    if _has_header(file) or layout.text_column:
-        return tables.delimited(file.raw, layout, "\t" if "\t" in content else ",")
-    if not layout.wrapped and (_is_conllu(content) or tags.is_tagged(content)):
+    if _has_header(file, delimiter := "\t" if "\t" in content else ","):
+        return tables.delimited(file.raw, layout, delimiter)
+    if layout.wrapped:
+        return file.document(documents.wrapped(content))
+    if _has_a_token_layout(file):
         return _columns(file)
-    if 2 * sum("\t" in line for line in lines) > len(lines) and not layout.wrapped:
-        return tables.delimited(file.raw, layout, "\t")  # which refuses it, and lists its columns
-    return file.document((documents.wrapped if layout.wrapped else documents.lines)(content))
+    lines = list(documents.lines(content))
+    if layout.text_column or 2 * sum("\t" in line.strip() for _, line in lines) > len(lines):
+        return tables.delimited(file.raw, layout, "\t")  # which lists its columns, if none is the text
+    return file.document(iter(lines))
 
 
 def _tabs(file: SourceFile) -> Rows:
-    is_table = (
-        _has_header(file) or file.layout.text_column or not (_is_conllu(file.content) or tags.is_tagged(file.content))
-    )
+    is_table = _has_header(file, "\t") or not _has_a_token_layout(file)
     return tables.delimited(file.raw, file.layout) if is_table else _columns(file)
 
 
-def _has_header(file: SourceFile) -> bool:
-    """Of a table with tabs, or in its first line with commas. One character on each line makes it a tag file."""
-    delimiter = "\t" if "\t" in file.content else ","
+def _has_header(file: SourceFile, delimiter: str) -> bool:
+    """Prose has commas too, so with those it must be the first line. A header over single tags is a tag file's."""
     top = tables.top_rows(file.raw, delimiter)
-    found = tables.find_header(top, file.layout)
-    if not found or (delimiter == "," and (found[0] > 1 or len(found[1]) < 2)):
+    if not (found := tables.find_header(top, file.layout)):
         return False
-    return (
-        not all(len(row) > 1 and tags.TAG.fullmatch(row[-1]) for row in top[found[0] :] if row) or len(top) == found[0]
-    )
+    number, header = found
+    if delimiter == ",":
+        return number <= 1 < len(header)
+    return not all(tags.TAG.fullmatch(row[-1]) for row in top[number:] if row)
+
+
+def _has_a_token_layout(file: SourceFile) -> bool:
+    return not file.layout.text_column and (_is_conllu(file.content) or tags.is_tagged(file.content))
 
 
 def _is_conllu(content: str) -> bool:

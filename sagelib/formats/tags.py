@@ -19,7 +19,8 @@ Line = tuple[int, list[str]]  # its number, and its token followed by its other 
 
 TAG = re.compile(r"(?:(?:[Oo][|+,;])*(?:[Oo]|[BIMESLUbimeslu][-_][^\s\x02]+))")
 JOINT = re.compile(r"[|+,;](?=[BIMESLU][-_]|O\b)", re.I)  # between the tags of nested entities, as in B-PER|B-LOC
-TAGS = re.compile(rf"{TAG.pattern}(?:[ \x02]+{TAG.pattern})+")
+GAP = r"(?:[^\S\t]|\x02)+"  # between the tags of one sentence
+TAGS = re.compile(rf"{TAG.pattern}(?:{GAP}{TAG.pattern})+")
 SLASHED = re.compile(r"(?:\s*\S+/[A-Za-z][^\s/]*(?!\S)){2,}\s*")  # 齊/B-PER 王/I-PER
 UNKNOWN_TAG = re.compile(r"\S\d*\s+(?:[A-Z]+(?:[-_.]\S+)?|[bimes]|\d\d?)\s*")  # 齊 B, 齊 PER-B or 齊 1
 HEADER = re.compile(r"[A-Za-z_]+(?:\s+[A-Za-z_]{2,})+\s*")
@@ -55,7 +56,7 @@ def in_sentence(text: str, tags: Sequence[str]) -> tuple[str, list[Span]]:
     """For a text that has a tag for each of its characters, or for each token between its spaces."""
     for tag in tags:
         _check(tag)
-    tokens = [token for token in re.split("\x02" if "\x02" in text else " ", text) if token]
+    tokens = [token for token in re.split("\x02" if "\x02" in text else GAP, text) if token]
     if len(tags) not in (len(text), len(tokens)):
         count = f"{len(tokens)} tokens" if tokens[1:] else f"{len(text)} characters"
         raise UserError(f"has {len(tags)} tags for {count}; give each one a tag")
@@ -67,7 +68,8 @@ def is_tagged(content: str) -> bool:
     """Whether a text file has tags on most lines, or one character on every line, and so is not plain text."""
     lines = [line for n, line in enumerate(content.split("\n"), 1) if not (is_blank(line) or _is_comment(n, line))]
     tagged = sum(bool(_ends_in_a_tag(line) or UNKNOWN_TAG.fullmatch(line) or SLASHED.fullmatch(line)) for line in lines)
-    return 2 * tagged > len(lines) or (len(lines) > 2 and all(len(line.strip()) == 1 for line in lines))
+    is_bare = len(lines) > 2 and all(len(line.strip()) == 1 for line in lines)
+    return 2 * tagged > len(lines) or is_bare or any("\t" in line and _has_all_its_tags(line) for line in lines)
 
 
 def sentences(content: str, with_tags: bool = True) -> Iterator[Placed[Sentence]]:
@@ -127,18 +129,20 @@ def _is_comment(number: int, line: str) -> bool:
 def _has_all_its_tags(line: str) -> bool:
     """As against one token, with a tag for each level of nesting."""
     text, _, tags = line.rstrip().rpartition("\t")
-    return bool(SLASHED.fullmatch(line) or (TAGS.fullmatch(tags) and "\t" not in text and len(text.strip()) > 1))
+    return bool(
+        SLASHED.fullmatch(line) or (TAGS.fullmatch(tags.strip()) and "\t" not in text and len(text.strip()) > 1)
+    )
 
 
 def _on_one_line(line: str, with_tags: bool) -> Sentence | UserError:
     if "\t" in line.strip():
         text, _, listed = line.rstrip().rpartition("\t")
-        tags = re.split("[ \x02]+", listed)
+        tags = re.split(GAP, listed.strip())
     else:
         pairs = [token.rpartition("/") if "/" in token else (token, "", token) for token in line.split()]
         text, tags = " ".join(pair[0] for pair in pairs), [pair[2] for pair in pairs]
     try:
-        return in_sentence(text, tags) if with_tags else (re.sub("[ \x02]", "", text), None)
+        return in_sentence(text, tags) if with_tags else (re.sub(GAP, "", text), None)
     except UserError as fault:
         return fault
 

@@ -6,7 +6,7 @@ and an edge for a `relation`: either one string, or a set of which any will do.
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -83,17 +83,26 @@ def _warn_of_unknown_names(shapes: list[nx.DiGraph], trees: list[Tree]) -> None:
 def _matches(tree: Tree, shapes: list[nx.DiGraph]) -> list[Match]:
     """A pattern is a tree too, so it is laid over this one from the top down, with no search among all subgraphs."""
     below: dict[int, list[int]] = defaultdict(list)
-    for word, head in enumerate(tree.heads, 1):
-        below[head].append(word)
+    features = {}
+    for n, (word, tag, relation, head) in enumerate(
+        zip(tree.words, tree.tags, tree.relations, tree.heads, strict=True), 1
+    ):
+        features[n] = {"word": word, "tag": tag, "relation": relation}
+        below[head].append(n)
+
+    def fitting(words: Iterable[int], wanted: Mapping[str, set[str]]) -> Iterable[int]:
+        for key, values in wanted.items():
+            words = [word for word in words if features[word][key] in values]
+        return words
 
     def laid(shape: nx.DiGraph, node: Any, word: int) -> Iterator[Match]:
         """The matches of the part of the pattern that hangs from this node, with the node on this word."""
-        if not _fits({"word": tree.words[word - 1], "tag": tree.tags[word - 1]}, shape.nodes[node]):
-            return
         choices = []
         for child, wanted in shape[node].items():
-            words = (n for n in below[word] if _fits({"relation": tree.relations[n - 1]}, wanted))
+            words = fitting(below[word], wanted | shape.nodes[child])
             choices.append([(n, match) for n in words for match in laid(shape, child, n)])
+            if not choices[-1]:
+                return
         for chosen in product(*choices):
             if len({n for n, _ in chosen}) == len(chosen):  # no word stands for two nodes
                 yield {node: word} | {name: n for _, match in chosen for name, n in match.items()}
@@ -101,11 +110,7 @@ def _matches(tree: Tree, shapes: list[nx.DiGraph]) -> list[Match]:
     found = {
         frozenset(match.items()): match
         for shape in shapes
-        for word in range(1, len(tree.words) + 1)
+        for word in fitting(features, shape.nodes[shape.graph["top"]])
         for match in laid(shape, shape.graph["top"], word)
     }
     return sorted(found.values(), key=lambda match: sorted(match.values()))
-
-
-def _fits(actual: Mapping[str, str], wanted: Mapping[str, set[str]]) -> bool:
-    return all(actual[key] in values for key, values in wanted.items())

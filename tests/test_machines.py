@@ -216,6 +216,14 @@ def test_a_pipe_is_written_into(home):
     assert (json.loads(heard[0])["text"], pipe.is_fifo()) == ("风来了。", True)
 
 
+@posix
+def test_an_open_file_is_added_to(home):
+    with (home / "log").open("ab", buffering=0) as log:
+        log.write(b"before\n")
+        assert main(["read", "metaphor", "mine.csv", "--output", f"/dev/fd/{log.fileno()}"]) == 0
+    assert (home / "log").read_bytes().startswith(b'before\n{"text"')
+
+
 def test_a_folder_that_cannot_be_written_in_is_refused_before_training(home, monkeypatch, capsys):
     def mkdir(path, *arguments, real=Path.mkdir, **options):
         if path.parent.name == "locked":
@@ -225,8 +233,9 @@ def test_a_folder_that_cannot_be_written_in_is_refused_before_training(home, mon
     (home / "locked").mkdir()
     monkeypatch.setattr(Path, "mkdir", mkdir)  # the administrator may write anywhere
     monkeypatch.setattr("sagelib.metaphor.train.fit", lambda *_: pytest.fail("training began"))
-    assert main(["train", "metaphor", "sample", "--out", "locked/model"]) == 1
-    assert "Permission denied" in capsys.readouterr().err
+    for command, out in {"train": "locked/model", "compare": "locked"}.items():
+        assert main([command, "metaphor", "sample", "--out", out]) == 1
+        assert "Permission denied" in capsys.readouterr().err
 
 
 @posix

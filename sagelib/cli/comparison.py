@@ -18,7 +18,7 @@ from sagelib.corpora import labelled, select
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware
 from sagelib.settings import Settings
-from sagelib.storage.files import digest, write_json, write_text
+from sagelib.storage.files import check_writable, digest, write_json, write_text
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +47,8 @@ def compare(
             elif _key(file) != key:
                 raise UserError(f"{file} is not a run with this data and these settings; choose another folder")
     folder.mkdir(parents=True, exist_ok=True)
+    if waiting:
+        check_writable(folder / "scores")
 
     for file, (settings, key) in waiting.items():
         log.info("%s, seed %d:", file.parent.name, settings.seed)

@@ -32,8 +32,6 @@ def _inputs(args: argparse.Namespace) -> list[tuple[str, Path]]:
     inputs = [(what, expanded(path)) for name, what in given.items() if (path := getattr(args, name, None))]
     inputs += [("the source's text", path.with_suffix(".txt")) for _, path in inputs if path.suffix.lower() == ".ann"]
     if model := getattr(args, "model", None):
-        inputs += [("a file of the model", file) for file in (model / CARD, *model.glob("*.safetensors"))]
-        inputs += [
-            ("a file of the model", file) for name in ("encoder", "partner") for file in model.glob(f"{name}/**/*")
-        ]
+        patterns = (CARD, "*.safetensors", "encoder/*", "partner/*")
+        inputs += [("a file of the model", file) for pattern in patterns for file in model.glob(pattern)]
     return inputs

@@ -36,10 +36,9 @@ def parsing_ahead(parser: str, texts: Sequence[str]) -> Iterator[None]:
     if not 0 < len(texts) <= FEW:
         yield
         return
-    code = "from sagelib.cli.startup import _parse; _parse()"
-    quiet = subprocess.DEVNULL
+    command = [sys.executable, "-P", "-c", "from sagelib.cli.startup import _parse; _parse()"]
     with subprocess.Popen(
-        [sys.executable, "-P", "-c", code], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet
+        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as child:
         try:
             with suppress(OSError), child.stdin as pipe:  # type: ignore[union-attr]

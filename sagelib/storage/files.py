@@ -132,8 +132,9 @@ def _saving(path: Path) -> Iterator[None]:
 
 
 def _is_stream(path: Path) -> bool:
-    """Such as a pipe or /dev/null, which is written into and never replaced."""
-    return os.path.exists(path) and not (path.is_file() or path.is_dir())  # noqa: PTH110 (it raises no error)
+    """Such as a pipe, or standard output wherever it leads. It is written into, and never replaced."""
+    is_open = re.fullmatch(r"/dev/(stdout|stderr|fd/\d+)", str(path)) is not None
+    return is_open or (os.path.exists(path) and not (path.is_file() or path.is_dir()))  # noqa: PTH110 (never raises)
 
 
 def recover(folder: Path) -> None:
@@ -152,8 +153,8 @@ def locked(path: Path) -> filelock.BaseFileLock:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    with _saving(path), nullcontext(path) if _is_stream(path) else atomic(path) as new:
-        new.write_bytes(data)
+    with _saving(path), nullcontext(path) if _is_stream(path) else atomic(path) as new, new.open("ab") as file:
+        file.write(data)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -73,7 +73,8 @@ def peers(folder: Path) -> Iterator[tuple[str, Callable[[Ids], Tensor]]]:
     )
     optimize_model(plain, "bert", model.config.num_attention_heads, model.config.hidden_size).save_model_to_file(fp32)
     extra = {"DefaultTensorType": onnx.TensorProto.FLOAT}
-    quantize_dynamic(fp32, int8, ["MatMul", "Attention"], per_channel=True, extra_options=extra)
+    narrow = not torch.cpu._is_vnni_supported()  # without VNNI, its sums of 8-bit weights overflow
+    quantize_dynamic(fp32, int8, ["MatMul", "Attention"], per_channel=True, reduce_range=narrow, extra_options=extra)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     for precision, file in {"fp32": fp32, "int8": int8}.items():

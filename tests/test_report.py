@@ -127,7 +127,7 @@ def test_the_commands_write_a_page_and_a_table(saved_finder, tmp_path):
     assert re.findall(r'data-number="(\d+)"', html) == list("1234567")
     assert f"Metaphors: {len(table):,}," in html
     assert predict("none.xlsx", "--rows", "mentions", "--threshold", "99") == 0
-    assert list(pd.read_excel(tmp_path / "none.xlsx")) == list(table)
+    assert list(pd.read_excel(tmp_path / "none.xlsx", engine="openpyxl")) == list(table)
     assert predict("b.html", "--rows", "mentions") == 1
 
 

@@ -188,7 +188,7 @@ def test_a_corrected_label_is_scored_exported_and_kept_apart(saved, tmp_path):
     assert list(browser.rows["label"]) == list(rows["label"])
 
     browser.export()
-    table = pd.read_excel("exports/predictions.xlsx").dropna(subset="corrected_label")
+    table = pd.read_excel("exports/predictions.xlsx", engine="openpyxl").dropna(subset="corrected_label")
     assert table[["text", "corrected_label", "note"]].to_numpy().tolist() == [
         [*rows.loc[index, ["text", "predicted"]], "plainly so"]
     ]

@@ -1,7 +1,7 @@
 """Faster linear layers for an encoder that is not being trained, on Intel's and AMD's processors.
 
 They call oneDNN, which comes with torch. In fp32 it is up to twice as fast as torch's own choice, with the same results
-but for rounding. int8 is about twice as fast again, and changes the results a little.
+but for rounding. int8 is up to twice as fast again, and changes the results a little.
 """
 
 import weakref

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sagelib import paths
 from sagelib.errors import UserError
-from sagelib.formats.records import Record
+from sagelib.formats.layout import Record
 from sagelib.progress import progress
 from sagelib.storage.downloads import download
 from sagelib.storage.files import file_hash

@@ -9,7 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from sagelib.corpora.splits import SPLITS
-from sagelib.formats.records import Record
+from sagelib.formats.layout import Record
 
 CMRE_TYPES = ("喻体", "喻体动作", "喻体属性", "喻体部件", "本体")
 # Fixed, so that scores on configure do not change with the rules by which users' documents are cut.

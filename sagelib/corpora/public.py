@@ -11,7 +11,8 @@ from sagelib.corpora import figurative, histories
 from sagelib.corpora.corpus import Corpus
 from sagelib.formats import tei
 from sagelib.formats.faults import faultless
-from sagelib.formats.records import Record, SourceFile
+from sagelib.formats.layout import Record
+from sagelib.formats.records import SourceFile
 from sagelib.formats.text import entity_record
 
 SONG = "song-gaoseng-zhuan"

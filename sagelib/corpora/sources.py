@@ -14,8 +14,8 @@ from sagelib.corpora.splits import select
 from sagelib.errors import UserError, located
 from sagelib.formats import documents
 from sagelib.formats.faults import each
-from sagelib.formats.layout import Cells, Layout, unused
-from sagelib.formats.records import Record, Records, SourceFile
+from sagelib.formats.layout import Cells, Layout, Record, unused
+from sagelib.formats.records import Records, SourceFile
 from sagelib.formats.text import MAX_PARAGRAPH, check_length
 from sagelib.storage.files import with_line_feeds
 from sagelib.syntax.tree import Tree

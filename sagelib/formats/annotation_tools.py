@@ -5,11 +5,9 @@ from typing import Any, NamedTuple
 
 from sagelib.errors import UserError, excerpt
 from sagelib.formats import tags
-from sagelib.formats.layout import plain
+from sagelib.formats.layout import Record, plain
 from sagelib.formats.offsets import checked_span, decoded, whole_number
 from sagelib.formats.text import entity_record
-
-Record = dict[str, Any]
 
 
 class SpanKeys(NamedTuple):

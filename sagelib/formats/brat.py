@@ -13,6 +13,7 @@ from sagelib.formats import documents
 from sagelib.formats.faults import each, faultless
 from sagelib.formats.layout import Layout
 from sagelib.formats.offsets import checked_span
+from sagelib.formats.tags import Sentence
 from sagelib.formats.text import Span, is_blank
 from sagelib.storage.files import read_text, write_text
 
@@ -27,7 +28,7 @@ class Annotation(NamedTuple):
     words: str
 
 
-def lines(path: Path, layout: Layout) -> list[tuple[str, tuple[str, list[Span] | None]]]:
+def lines(path: Path, layout: Layout) -> list[tuple[str, Sentence]]:
     """The place, text and entities of each line of the .txt file beside this .ann file."""
     if not (beside := path.with_suffix(".txt")).is_file():
         raise UserError(f"needs its text beside it, as {beside.name}")

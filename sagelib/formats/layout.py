@@ -21,6 +21,7 @@ OTHER_NAMES = {"label": ("標籤", "標簽", "類別"), "entities": ("實體",)}
 ANSWERS = ("label", "entities", "metaphors", "figurative", "split")  # the fields that prediction can do without
 
 Cells = list[tuple[str, Any]]  # one record, under the names that its file uses
+Record = dict[str, Any]  # the same, under our names
 
 
 class Layout(NamedTuple):
@@ -39,7 +40,7 @@ class Layout(NamedTuple):
         """The field that each column fills. One that means nothing to us keeps its name."""
         return _keys(tuple(names), self.text_column, self.label_column, self.unlabelled)
 
-    def record(self, cells: Cells) -> dict[str, Any]:
+    def record(self, cells: Cells) -> Record:
         keys = self.keys(names := [name for name, _ in cells])
         if twice := [key for key in NAMES if keys.count(key) > 1]:
             twins = [name for name, key in zip(names, keys, strict=True) if key == twice[0]]

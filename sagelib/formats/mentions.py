@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from sagelib.errors import UserError
 from sagelib.formats.faults import each
-from sagelib.formats.layout import Cells, by_name, plain
-from sagelib.formats.records import Record, Records, SourceFile
+from sagelib.formats.layout import Cells, Record, by_name, plain
+from sagelib.formats.records import Records, SourceFile
 from sagelib.formats.text import MAX_PARAGRAPH, check_text, is_blank
 
 

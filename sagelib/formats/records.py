@@ -13,13 +13,12 @@ from sagelib.errors import UserError
 from sagelib.formats import brat, documents, tables, tags, tei, workbooks
 from sagelib.formats.annotation_tools import from_label_studio
 from sagelib.formats.faults import Placed, each
-from sagelib.formats.layout import AS_HEADED, Cells, Layout, listed, option
+from sagelib.formats.layout import AS_HEADED, Cells, Layout, Record, listed, option
 from sagelib.formats.tables import Rows
 from sagelib.formats.text import entity_record, is_blank
 from sagelib.storage.files import read_text, with_line_feeds
 from sagelib.syntax import conllu
 
-Record = dict[str, Any]
 Records = Iterator[Placed[Record]]
 
 CONLL_WORD = re.compile(r"^1(?:\t[^\t\n]*){5}\t\d+\t.*$", re.M)  # a first word, with its head in the seventh column
@@ -174,12 +173,11 @@ def _json_values(content: str) -> list[Any]:
 
 
 def _conllu(file: SourceFile) -> Rows:
-    for place, found in conllu.placed_sentences(file.content):
-        if isinstance(found, UserError):
-            yield place, found
-        else:
-            tree, comments = found
-            yield place, [*comments.items(), ("text", tree.text), ("tree", tree)]
+    def cells(sentence: conllu.Sentence) -> Cells:
+        tree, comments = sentence
+        return [*comments.items(), ("text", tree.text), ("tree", tree)]
+
+    return each(cells, conllu.placed_sentences(file.content))
 
 
 def _xml(file: SourceFile) -> Rows:

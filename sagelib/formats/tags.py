@@ -9,13 +9,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 
 from sagelib.errors import UserError, excerpt
-from sagelib.formats.faults import Placed
+from sagelib.formats.faults import Placed, each
 from sagelib.formats.text import Span, is_blank
 
 log = logging.getLogger(__name__)
 
 Sentence = tuple[str, list[Span] | None]  # its text, and its entities if it has tags
-Line = tuple[int, list[str]]  # its number, and its token followed by its other columns
 
 TAG = re.compile(r"(?:(?:[Oo][|+,;])*(?:[Oo]|[BIMESLUbimeslu][-_][^\s\x02]+))")
 JOINT = re.compile(r"[|+,;](?=[BIMESLU][-_]|O\b)", re.I)  # between the tags of nested entities, as in B-PER|B-LOC
@@ -75,13 +74,13 @@ def is_tagged(content: str) -> bool:
 def sentences(content: str, with_tags: bool = True) -> Iterator[Placed[Sentence]]:
     lines = [(number, line) for number, line in enumerate(content.split("\n"), 1) if not _is_comment(number, line)]
     if any(_has_all_its_tags(line) for _, line in lines):
-        for number, line in lines:
-            if not is_blank(line):
-                yield f"line {number}", _on_one_line(line, with_tags)
+        placed = ((f"line {number}", line) for number, line in lines if not is_blank(line))
+        yield from each(lambda line: _on_one_line(line, with_tags), placed)
         return
     runs = groupby(lines, lambda pair: is_blank(pair[1]))
-    blocks = _with_bare_tokens([[(number, _cells(line)) for number, line in run] for blank, run in runs if not blank])
+    blocks = [[(number, _cells(line)) for number, line in run] for blank, run in runs if not blank]
     rows = [cells for block in blocks for _, cells in block]
+    _remove_numbering(rows)
     with_tags = with_tags and any(cells[1:] for cells in rows)
     columns = _entity_columns(rows) if with_tags else []
     for block in blocks:
@@ -134,17 +133,14 @@ def _has_all_its_tags(line: str) -> bool:
     )
 
 
-def _on_one_line(line: str, with_tags: bool) -> Sentence | UserError:
+def _on_one_line(line: str, with_tags: bool) -> Sentence:
     if "\t" in line.strip():
         text, _, listed = line.rstrip().rpartition("\t")
         tags = re.split(GAP, listed.strip())
     else:
         pairs = [token.rpartition("/") if "/" in token else (token, "", token) for token in line.split()]
         text, tags = " ".join(pair[0] for pair in pairs), [pair[2] for pair in pairs]
-    try:
-        return in_sentence(text, tags) if with_tags else (re.sub(GAP, "", text), None)
-    except UserError as fault:
-        return fault
+    return in_sentence(text, tags) if with_tags else (re.sub(GAP, "", text), None)
 
 
 def _cells(line: str) -> list[str]:
@@ -156,9 +152,8 @@ def _cells(line: str) -> list[str]:
     return [line[0]] * is_space + [first, *rest]
 
 
-def _with_bare_tokens(blocks: list[list[Line]]) -> list[list[Line]]:
-    """Without any columns of numbers or ids before the Chinese, and without each character's position in its word."""
-    rows = [cells for block in blocks for _, cells in block]
+def _remove_numbering(rows: list[list[str]]) -> None:
+    """In place: any columns of numbers or ids before the Chinese, and each character's position in its word."""
     chinese = (at for row in rows for at, cell in enumerate(row) if not (cell.isascii() or TAG.fullmatch(cell)))
     first = min(chinese, default=0)
     for cells in rows:
@@ -166,7 +161,6 @@ def _with_bare_tokens(blocks: list[list[Line]]) -> list[list[Line]]:
     if all(re.fullmatch(r"\D+\d+|\d+", row[0]) for row in rows) and not all(row[0].isdigit() for row in rows):
         for cells in rows:
             cells[0] = re.sub(r"(?<=.)\d+$", "", cells[0]) if cells[0][1:] else " "
-    return blocks
 
 
 def _entity_columns(rows: list[list[str]]) -> list[int]:

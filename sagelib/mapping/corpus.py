@@ -9,8 +9,7 @@ import pandas as pd
 from sagelib.corpora.corrections import Corrections
 from sagelib.corpora.public import CORPORA
 from sagelib.corpora.sources import Reader, without_label
-from sagelib.formats.layout import Layout
-from sagelib.formats.records import Record
+from sagelib.formats.layout import Layout, Record
 from sagelib.formats.sentences import cut
 from sagelib.formats.text import MAX_CHARACTERS
 from sagelib.mapping.formats import records_of, to_corpus

@@ -8,10 +8,10 @@ from sagelib.corpora.splits import checked_split
 from sagelib.errors import UserError, excerpt
 from sagelib.formats.annotation_tools import one_label
 from sagelib.formats.faults import each, faultless
-from sagelib.formats.layout import as_word, one_of
+from sagelib.formats.layout import Record, as_word, one_of
 from sagelib.formats.mentions import MentionTable
 from sagelib.formats.offsets import checked_span, ends_are_exclusive, objects, starts_of, whole_number
-from sagelib.formats.records import Record, Records, SourceFile
+from sagelib.formats.records import Records, SourceFile
 from sagelib.formats.text import MAX_PARAGRAPH, check_text
 from sagelib.mapping.metaphors import KINDS, Metaphor, Span, in_order
 

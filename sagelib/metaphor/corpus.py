@@ -14,8 +14,8 @@ from sagelib.corpora.splits import checked_split
 from sagelib.errors import UserError
 from sagelib.formats.annotation_tools import one_label
 from sagelib.formats.faults import each, faultless
-from sagelib.formats.layout import Layout, as_word, one_of, option, unused
-from sagelib.formats.records import Record, Records, SourceFile
+from sagelib.formats.layout import Layout, Record, as_word, one_of, option, unused
+from sagelib.formats.records import Records, SourceFile
 from sagelib.formats.sentences import cut
 from sagelib.formats.text import MAX_CHARACTERS, MAX_PARAGRAPH, check_text
 from sagelib.metaphor import METAPHOR

@@ -9,8 +9,7 @@ import pandas as pd
 from sagelib.corpora.corrections import Corrections
 from sagelib.corpora.public import CORPORA, SONG
 from sagelib.corpora.sources import Reader
-from sagelib.formats.layout import Layout
-from sagelib.formats.records import Record
+from sagelib.formats.layout import Layout, Record
 from sagelib.formats.sentences import cut
 from sagelib.ner.entities import Entity, moved, within
 from sagelib.ner.formats import MAX_CHARACTERS, records_of, to_corpus

@@ -4,7 +4,8 @@ from scipy import stats
 from sklearn.metrics import f1_score
 
 from sagelib.errors import UserError
-from sagelib.metaphor.gains import mean_f1, resampled_gains, stored_probabilities
+from sagelib.intervals import combined_interval
+from sagelib.metaphor.gains import gain_interval, mean_f1, resampled_gains, stored_probabilities
 
 GOLD = np.repeat([0, 1, 2], [40, 130, 130])
 
@@ -41,6 +42,24 @@ def test_a_model_never_beats_itself_however_its_seeds_differ():
 def test_a_gain_that_one_seed_made_is_in_doubt_only_when_seeds_are_redrawn():
     a, b = runs([0.02, 0.3, 0.3], 0), runs([0.3, 0.28, 0.28], 1)
     assert interval(a, b)[0] < 0 < interval(a, b, redraw_seeds=False)[0]
+
+
+def test_the_interval_over_both_holds_the_one_over_seeds_and_the_one_over_sentences():
+    a, b = runs([0.1, 0.2, 0.22], 0), runs([0.2, 0.18, 0.2], 1)
+    each = [100 * np.subtract(*(f1_score(GOLD, x, average="macro") for x in pair)) for pair in zip(a, b, strict=True)]
+    low, high = gain_interval(GOLD, a, b)
+    for narrower in (stats.ttest_1samp(each, 0).confidence_interval(), interval(a, b, redraw_seeds=False)):
+        assert low < narrower[0] < narrower[1] < high
+    with pytest.raises(UserError, match="two seeds"):
+        gain_interval(GOLD, a[:1], b[:1])
+
+
+@pytest.mark.parametrize(("of_seeds", "of_sentences"), [(2, 0.1), (2, 0.7), (1, 1), (0.1, 1)])
+def test_with_three_seeds_it_holds_the_true_gain_95_times_in_100(of_seeds, of_sentences):
+    rng, margins = np.random.default_rng(0), np.array([-1.96, 1.96]) * of_sentences
+    gains = rng.normal(0, of_sentences, (2000, 1)) + rng.normal(0, of_seeds, (2000, 3))
+    low, high = np.transpose([combined_interval(each, each.mean() + margins) for each in gains])
+    assert 0.94 <= np.mean((low <= 0) & (high >= 0)) <= 0.99
 
 
 def test_unequal_numbers_of_seeds_are_refused():

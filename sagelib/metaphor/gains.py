@@ -9,7 +9,7 @@ import pandas as pd
 
 from sagelib import paths
 from sagelib.errors import UserError
-from sagelib.intervals import RESAMPLES
+from sagelib.intervals import RESAMPLES, combined_interval
 from sagelib.metaphor import LABELS, PROBABILITIES
 from sagelib.metaphor.scores import macro_f1
 
@@ -24,7 +24,7 @@ def stored_probabilities(variant: str, ids: Iterable[str], folder: str | os.Path
 
 
 def mean_f1(gold: np.ndarray, answers: np.ndarray) -> float:
-    """The mean over runs of macro-F1, in points. Classes are numbers: gold [sentences], answers [seeds, sentences]."""
+    """The mean over runs of macro-F1, in points. Classes are numbers: [sentences], and [seeds, sentences]."""
     k = len(LABELS)
     return 100 * float(
         np.mean([macro_f1(np.bincount(k * gold + run, minlength=k * k).reshape(k, k)) for run in answers])
@@ -32,7 +32,10 @@ def mean_f1(gold: np.ndarray, answers: np.ndarray) -> float:
 
 
 def resampled_gains(gold: np.ndarray, a: np.ndarray, b: np.ndarray, redraw_seeds: bool = True) -> np.ndarray:
-    """By how much `a` beats `b` in each of many imagined experiments. Both get the same sentences and seeds."""
+    """By how much `a` beats `b` in each of many resamples. Both get the same sentences and seeds.
+
+    Resampling a few seeds understates their variation. For an interval over seeds too, use `gain_interval`.
+    """
     if a.shape != b.shape:
         raise UserError(f"both sides need the same seeds and sentences, and these have {a.shape} and {b.shape}")
     (runs, sentences), rng, gains = a.shape, np.random.default_rng(0), []
@@ -41,3 +44,10 @@ def resampled_gains(gold: np.ndarray, a: np.ndarray, b: np.ndarray, redraw_seeds
         seeds = rng.integers(runs, size=runs) if redraw_seeds else np.arange(runs)
         gains.append(mean_f1(gold[rows], a[seeds][:, rows]) - mean_f1(gold[rows], b[seeds][:, rows]))
     return np.array(gains)
+
+
+def gain_interval(gold: np.ndarray, a: np.ndarray, b: np.ndarray) -> list[float]:
+    """A 95% interval over seeds and sentences for what `a` gains over `b`. Both are [seeds, sentences]."""
+    over_sentences = np.percentile(resampled_gains(gold, a, b, redraw_seeds=False), [2.5, 97.5])
+    by_seed = [mean_f1(gold, x[None]) - mean_f1(gold, y[None]) for x, y in zip(a, b, strict=True)]
+    return combined_interval(by_seed, over_sentences)

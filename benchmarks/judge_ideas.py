@@ -12,7 +12,7 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from try_ideas import FOLDER
+from try_ideas import CMRE, FOLDER
 
 from sagelib.metaphor import LABELS
 from sagelib.metaphor.corpus import read
@@ -52,6 +52,9 @@ def ideas(folder: Path, gold: np.ndarray) -> Iterator[tuple[str, str, np.ndarray
     for power in POWERS:
         together = (adjusted(full, power) + adjusted(quick, power)) / 2
         yield f"together with quick, and prior to the power {power}", "full", together, full
+    for idea, (span_weight, literal) in CMRE.items():
+        added = ["spans"] * bool(span_weight) + [f"{literal:,} literal sentences"] * bool(literal)
+        yield f"cmre: {' and '.join(added)}", "quick", trial(f"quick-{idea}"), quick
 
 
 def judged(gold: np.ndarray, p: np.ndarray, baseline: np.ndarray) -> dict[str, float]:

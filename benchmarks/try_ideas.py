@@ -1,4 +1,4 @@
-"""Try ideas for the preset `best`, in three-fold cross-validation on ccl2018's train split. Test is never read.
+"""Try ideas for new presets, in three-fold cross-validation on ccl2018's train split. No test label is read.
 
 python benchmarks/try_ideas.py --results NEW_FOLDER      all of them again; run it again to resume
 python benchmarks/try_ideas.py quick-max                 only those whose name starts so
@@ -9,7 +9,8 @@ no dev split: a trial keeps its last epoch. benchmarks/judge_ideas.py scores the
 
 import argparse
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ from sagelib.encoder.attention import FastSentences
 from sagelib.encoder.states import batches_by_length, frozen_states
 from sagelib.hardware import Hardware
 from sagelib.metaphor import LABELS, PROBABILITIES
+from sagelib.metaphor.cmre import SpanLoss, character_roles, literal_sample
 from sagelib.metaphor.corpus import read, with_trees
 from sagelib.metaphor.model import SaGE
 from sagelib.metaphor.presets import SaGESettings, preset
@@ -36,6 +38,13 @@ from sagelib.training import fit
 
 FOLDER = paths.bundled("data") / "results" / "ccl2018-folds"
 TRIALS = {"quick": 2, "quick-nodes": 2, "quick-max": 2, "full": 1}  # PRESET or PRESET-IDEA, and the number of seeds
+CMRE = {  # IDEA: the weight of the span loss, and the number of literal sentences added
+    "spans": (1, 0),
+    "literal": (0, 600),
+    "spans-literal": (1, 600),
+    "spans-more-literal": (1, 2400),
+}
+TRIALS |= {f"quick-{idea}": 2 for idea in CMRE}
 AVERAGE_EVERY = 10  # steps, in the second half of training
 
 
@@ -94,7 +103,9 @@ class Candidate(SaGE):
         return torch.block_diag(*shares).to(E.device) @ E
 
 
-def train(model: Candidate, gold: Tensor, learn: Sequence[int], settings: SaGESettings) -> nn.Module:
+def train(
+    model: Candidate, gold: Tensor, learn: Sequence[int], settings: SaGESettings, spans: SpanLoss | None
+) -> nn.Module:
     """Train the model, and return a copy with the mean of the weights that it passed through."""
     averaged = torch.optim.swa_utils.AveragedModel(model if not settings.frozen else nn.Identity())
     steps, half = itertools.count(), settings.epochs * len(learn) / settings.batch_size / 2
@@ -104,19 +115,30 @@ def train(model: Candidate, gold: Tensor, learn: Sequence[int], settings: SaGESe
             averaged.update_parameters(model)
         return nn.functional.cross_entropy(model.logits(rows), gold[rows])
 
-    fit(model, learn, loss_of, itertools.count().__next__, settings, model.hardware)  # a score that always rises
+    trained: nn.Module = nn.ModuleList([model, spans]).to(model.hardware.device) if spans else model
+    loss: Callable[[list[int]], Tensor] = partial(spans, model.semantic.transformer, loss_of) if spans else loss_of
+    fit(trained, learn, loss, itertools.count().__next__, settings, model.hardware)  # a score that always rises
     return averaged.module.eval()
 
 
 def cross_validate(name: str, seed: int, rows: pd.DataFrame, results: Path) -> None:
     base, _, idea = name.partition("-")
+    (span_weight, literal), test, size = CMRE.get(idea, (0, 0)), list(read("ccl2018:test")["text"]), len(rows)
+    if idea in CMRE:  # the largest sample each time, so that the trials share their cached states
+        added = literal_sample(max(count for _, count in CMRE.values()), [*rows["text"], *test])
+        rows = with_trees(pd.concat([rows, added], ignore_index=True), "spacy")
     settings, gold = preset(base, seed=seed), np.array([LABELS.index(label) for label in rows["label"]])
-    found = {kind: np.empty((len(rows), len(LABELS))) for kind in ([] if settings.frozen else ["-averaged"]) + [""]}
-    for learn, held in StratifiedKFold(3, shuffle=True, random_state=0).split(gold, gold):
+    found = {kind: np.empty((size, len(LABELS))) for kind in ([] if settings.frozen else ["-averaged"]) + [""]}
+    for own, held in StratifiedKFold(3, shuffle=True, random_state=0).split(gold[:size], gold[:size]):
+        learn = [*own.tolist(), *range(size, size + literal)]
         encoder = Encoder(settings.encoder, settings.encoder_layers)
         torch.manual_seed(seed)
-        model = Candidate(idea, encoder, list(rows["tree"]), learn.tolist(), settings)
-        averaged = train(model, torch.tensor(gold, device=model.hardware.device), learn.tolist(), settings)
+        model = Candidate(idea, encoder, list(rows["tree"]), learn, settings)
+        spans = None
+        if span_weight:
+            roles = character_roles(rows, held_out=[*rows["text"][held], *test])
+            spans = SpanLoss(encoder, rows.assign(cmre_roles=roles), span_weight)
+        averaged = train(model, torch.tensor(gold, device=model.hardware.device), learn, settings, spans)
         found[""][held] = model.probabilities(held)
         if isinstance(averaged, Candidate):
             found["-averaged"][held] = averaged.probabilities(held)

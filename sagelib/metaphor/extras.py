@@ -1,15 +1,18 @@
-"""What the presets `robust` and `best` add to plain training: sentences from csr, a partner, and a discounted prior."""
+"""What some presets add to plain training: data from csr and cmre, a partner, and a discounted prior."""
 
 import logging
 import math
 from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 import torch
+from torch import Tensor, nn
 
 from sagelib.corpora import select
 from sagelib.errors import UserError
 from sagelib.metaphor import LABELS, METAPHOR
+from sagelib.metaphor.cmre import SpanLoss, character_roles, literal_sample
 from sagelib.metaphor.detector import PARTNER, Detector
 from sagelib.metaphor.presets import SaGESettings, on_frozen_encoder
 from sagelib.metaphor.similes import csr_sample
@@ -18,13 +21,28 @@ from sagelib.storage.checkpoints import Checkpoint
 log = logging.getLogger(__name__)
 
 Learn = Callable[[Detector, pd.DataFrame, Checkpoint | None], None]  # plain training
+Loss = Callable[[list[int]], Tensor]  # of a batch of row numbers
 
 
 def with_extra_rows(rows: pd.DataFrame, corpus: pd.DataFrame, settings: SaGESettings) -> pd.DataFrame:
-    if not settings.csr_sentences:
+    if not (settings.csr_sentences or settings.cmre_sentences or settings.span_weight):
         return rows
     held_out = [text for split in ("dev", "test") for text in select(corpus, split)["text"]]
-    return pd.concat([csr_sample(settings.csr_sentences, held_out), rows], ignore_index=True)
+    if settings.csr_sentences:
+        rows = pd.concat([csr_sample(settings.csr_sentences, held_out), rows], ignore_index=True)
+    if settings.cmre_sentences:
+        rows = pd.concat([literal_sample(settings.cmre_sentences, corpus["text"]), rows], ignore_index=True)
+    return rows.assign(cmre_roles=character_roles(rows, held_out)) if settings.span_weight else rows
+
+
+def with_span_loss(detector: Detector, rows: pd.DataFrame, loss_of: Loss) -> tuple[nn.Module, Loss]:
+    """What to train, and its loss: the two as they are, unless the settings ask for cmre's spans."""
+    if not detector.settings.span_weight:
+        return detector, loss_of
+    if (layer := getattr(getattr(detector.sage, "semantic", None), "transformer", None)) is None:
+        raise UserError("span_weight reads the layer `semantic.transformer`, and this model has none")
+    spans = SpanLoss(detector.encoder, rows, detector.settings.span_weight).to(detector.hardware.device)
+    return nn.ModuleList([detector, spans]), partial(spans, layer, loss_of)
 
 
 def take_weights(detector: Detector, start: Detector) -> None:

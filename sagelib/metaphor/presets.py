@@ -27,12 +27,16 @@ class SaGESettings(Settings):
     prior_power: float = setting(
         0.0, "divide each probability by its class's share, to this power", 0, 1, optional=True
     )
+    span_weight: float = setting(0.0, "the weight of a second loss, on the spans of the corpus cmre", 0, optional=True)
+    cmre_sentences: int = setting(0, "also train on this many literal sentences from cmre", 0, optional=True)
     partner: bool = setting(False, "also train a model on the frozen encoder, and average the two", optional=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.trees not in CONTROLS:
             raise UserError(f"trees must be one of {', '.join(CONTROLS)}, not {self.trees!r}")
+        if self.span_weight and not self.transformer:
+            raise UserError("span_weight needs transformer, since the spans are predicted from equation (2)")
 
 
 def on_frozen_encoder(settings: SaGESettings) -> SaGESettings:

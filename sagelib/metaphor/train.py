@@ -15,8 +15,8 @@ from sagelib.errors import UserError
 from sagelib.hardware import TRAINING_ADVICE, Hardware, memory_advice
 from sagelib.metaphor import LABELS, METAPHOR
 from sagelib.metaphor.corpus import with_trees
-from sagelib.metaphor.detector import Detector, Example
-from sagelib.metaphor.extras import learn_with_extras, take_weights, with_extra_rows
+from sagelib.metaphor.detector import Detector
+from sagelib.metaphor.extras import learn_with_extras, take_weights, with_extra_rows, with_span_loss
 from sagelib.metaphor.loss import label_loss
 from sagelib.metaphor.model import SaGE
 from sagelib.metaphor.presets import SaGESettings
@@ -44,7 +44,7 @@ def train(
         settings: a preset, such as `preset("quick", seed=1)`.
         hardware: the device and the precision; by default, the fastest here.
         architecture: your own subclass of `SaGE`, to train in its place.
-        start: a trained model to go on from, which stays as it is. `settings` must keep its shape.
+        start: a trained model to start from, which stays as it is. `settings` must keep its shape.
 
     Returns:
         The model from the epoch with the best macro-F1 on dev. After Ctrl-C, the best so far.
@@ -77,16 +77,15 @@ def learn(detector: Detector, rows: pd.DataFrame, checkpoint: Checkpoint | None)
     examples, labels = detector.with_states(detector.examples(rows)), list(rows["label"])
     detector.trained_on = {label: labels[:in_train].count(label) for label in (*LABELS, *{METAPHOR} & {*labels})}
 
-    def loss_of(batch: list[tuple[Example, str]]) -> Tensor:
-        inputs, gold = zip(*batch, strict=True)
-        return label_loss(detector(inputs), gold)
+    def loss_of(batch: list[int]) -> Tensor:
+        return label_loss(detector([examples[row] for row in batch]), [labels[row] for row in batch])
 
     def dev_score() -> float:
         predicted = detector.labels_of(detector.probabilities(examples[in_train:]).numpy())
         return macro_f1(confusion(labels[in_train:], predicted))
 
-    pairs = list(zip(examples, labels, strict=True))[:in_train]
-    detector.history = pd.DataFrame(fit(detector, pairs, loss_of, dev_score, settings, hardware, checkpoint))
+    model, loss = with_span_loss(detector, rows, loss_of)
+    detector.history = pd.DataFrame(fit(model, range(in_train), loss, dev_score, settings, hardware, checkpoint))
 
 
 @memory_advice(TRAINING_ADVICE)
@@ -128,7 +127,7 @@ def prepare(
         take_weights(detector, start)
     return run_cache.Run(
         detector,
-        data=[rows[["text", "label", "split"]].to_numpy().tolist(), trees],
+        data=[rows.filter(["text", "label", "split", "cmre_roles"]).to_numpy().tolist(), trees],
         loss=label_loss,
         learn=partial(learn_with_extras, learn, detector, rows, start),
         load=partial(Detector.load, hardware=hardware, architecture=architecture),

@@ -1,9 +1,15 @@
-"""Checks for the exercises. `check("01.2", my_function)` tries an answer on a few small cases, and gives a hint.
+"""Checks for the exercises. `check("01.2", my_function)` compares an answer with a reference, and gives a hint.
 
-The cases need no corpus and no model. Reading them spoils little, but it spoils the answers that are numbers.
+The cases are random but seeded, small ones first. They need no corpus and no model. The references are in this file,
+so reading it spoils the exercises.
 """
 
-from collections.abc import Callable
+import copy
+import dis
+import inspect
+import itertools
+import random
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -16,6 +22,7 @@ from sagelib.ner.entities import Entity
 
 Trial = Callable[[Any], None]
 EXERCISES: dict[str, tuple[Trial, str]] = {}
+CASES = 40
 
 
 class Verdict(NamedTuple):
@@ -29,10 +36,6 @@ class Verdict(NamedTuple):
         return self.passed
 
 
-class Blank(Exception):
-    pass
-
-
 class Wrong(Exception):
     pass
 
@@ -40,11 +43,11 @@ class Wrong(Exception):
 def check(number: str, answer: Any) -> Verdict:
     if number not in EXERCISES:
         return Verdict(False, f"There is no check named {number!r}. These have one: {', '.join(EXERCISES)}.")
+    if is_blank(answer):
+        return Verdict(False, f"○ {number} is not answered yet. Put your answer in place of the dots.")
     trial, hint = EXERCISES[number]
     try:
-        trial(written(answer))
-    except Blank:
-        return Verdict(False, f"○ {number} is not answered yet. Put your answer in place of the dots.")
+        trial(answer)
     except Wrong as error:
         return Verdict(False, f"✗ {number}: {error}\nHint: {hint}")
     except Exception as error:
@@ -56,23 +59,53 @@ def exercise(number: str, hint: str) -> Callable[[Trial], Trial]:
     return lambda trial: EXERCISES.setdefault(number, (trial, hint))[0]
 
 
-def written(answer: Any) -> Any:
-    if answer is None or answer is ...:
-        raise Blank
-    return answer
+def is_blank(answer: Any) -> bool:
+    """The dots themselves, or a function that has nothing else in it. For a class, its `forward` counts."""
+    function = getattr(answer, "forward", answer)
+    if not inspect.isfunction(function):
+        return answer is None or answer is ...
+    steps = [step for step in dis.get_instructions(function) if step.opname not in ("RESUME", "NOP", "RETURN_VALUE")]
+    return all("CONST" in step.opname and step.argval in (None, ...) for step in steps)
+
+
+def returned(value: Any) -> Any:
+    if value is None:
+        raise Wrong("your function returns None. Is a `return` missing?")
+    return value
 
 
 def plain(value: Any) -> Any:
-    """Lists and numbers, whether the answer came as a tuple, an array, a tensor or a Series."""
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    return round(value, 3) if isinstance(value, float) else value
+    """Lists, numbers and strings, whether the value came as a tuple, an array, a tensor, a table or a graph."""
+    if isinstance(value, Tree):
+        return {"heads": list(value.heads), "relations": list(value.relations)}
+    if isinstance(value, pd.DataFrame):
+        return plain(value.to_dict("list"))
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    value = list(value.edges) if isinstance(value, nx.Graph) else value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple | set):
+        return [plain(item) for item in (sorted(value) if isinstance(value, set) else value)]
+    return round(value, 4) if isinstance(value, float) else value
+
+
+def same(got: Any, right: Any) -> bool:
+    """For plain values. Numbers may differ by rounding to three places."""
+    if isinstance(right, list):
+        return isinstance(got, list) and len(got) == len(right) and all(map(same, got, right))
+    if isinstance(right, int | float) and isinstance(got, int | float):
+        return abs(got - right) <= 1e-3
+    return bool(got == right)
 
 
 def expect(got: Any, right: Any, case: str) -> None:
-    if plain(written(got)) != plain(right):
+    if not same(plain(returned(got)), plain(right)):
         raise Wrong(f"{case}, you give {plain(got)!r}, and the answer is {plain(right)!r}.")
+
+
+def compare(function: Any, arguments: dict[str, Any], right: Any, read: Callable[[Any], Any] = plain) -> None:
+    """Call the function on a copy of the arguments. `read` takes from its result the part that is judged."""
+    case = ", ".join(f"{name} = {plain(value)!r}" for name, value in arguments.items())
+    expect(read(returned(function(*copy.deepcopy(list(arguments.values()))))), right, f"For {case}")
 
 
 def secretly(got: Any, right: Any, within: float = 0) -> None:
@@ -80,47 +113,98 @@ def secretly(got: Any, right: Any, within: float = 0) -> None:
         raise Wrong(f"{plain(got)!r} is not it.")
 
 
-def tree(heads: list[int], relations: str = "nsubj ROOT dobj punct") -> Tree:
-    return Tree("风啃耳。", tuple("风啃耳。"), tuple(heads), tuple(relations.split()))
+def cases() -> Iterator[tuple[random.Random, int]]:
+    """For each case its own random numbers, and a size that grows from 2 to 9."""
+    return ((random.Random(seed), 2 + 8 * seed // CASES) for seed in range(CASES))
 
 
-@exercise("00.2", "A row is a true class and a column is an answer. Precision divides by the number of answers.")
+def integers(rng: random.Random, low: int, high: int, *shape: int) -> np.ndarray:
+    """From `low` to `high`, both included."""
+    return np.random.default_rng(rng.getrandbits(32)).integers(low, high + 1, shape)
+
+
+def probabilities(rng: random.Random, *shape: int) -> np.ndarray:
+    """Of three classes, in a last axis."""
+    return np.random.default_rng(rng.getrandbits(32)).dirichlet([0.7] * 3, shape)
+
+
+def random_tree(rng: random.Random, size: int, relations: str = "nsubj dobj advmod") -> Tree:
+    order, heads = rng.sample(range(1, size + 1), size), {}
+    for place, word in enumerate(order):
+        heads[word] = rng.choice(order[:place] or [0])
+    words = "甲乙丙丁戊己庚辛壬癸"[:size]
+    return Tree(words, tuple(words), [heads[word] for word in sorted(heads)], rng.choices(relations.split(), k=size))
+
+
+def random_span(rng: random.Random, length: int) -> tuple[int, int]:
+    start = rng.randrange(length)
+    return start, min(length - 1, start + rng.randrange(3))
+
+
+@exercise("00.2", "A row is a true class and a column a predicted one. The matrix may be a list: see np.array.")
 def _(class_scores: Any) -> None:
-    matrix = np.array([[3, 2, 1], [1, 8, 0], [0, 0, 5]])
-    expect(class_scores(matrix, 0), (3 / 4, 3 / 6, 0.6), f"For class 0 of {matrix.tolist()}")
-    expect(class_scores(matrix, 1), (8 / 10, 8 / 9, 16 / 19), f"For class 1 of {matrix.tolist()}")
+    for (rng, size), kind in zip(cases(), itertools.cycle([np.ndarray.tolist, np.array])):
+        classes = 3 + size // 6
+        matrix, k = integers(rng, 1, 9, classes, classes), rng.randrange(classes)
+        precision, recall = matrix[k, k] / matrix[:, k].sum(), matrix[k, k] / matrix[k].sum()
+        right = precision, recall, 2 * precision * recall / (precision + recall)
+        compare(class_scores, {"matrix": kind(matrix), "k": k}, right)
 
 
 @exercise("00.3", "The model that is kept is the one from the epoch with the best dev score, which need not be last.")
 def _(kept_score: Any) -> None:
-    history = pd.DataFrame({"epoch": [1, 2, 3], "train_loss": [0.9, 0.5, 0.2], "dev_score": [0.7, 0.8, 0.75]})
-    expect(kept_score(history), 0.8, "For dev scores of 0.7, 0.8 and 0.75")
+    for rng, size in cases():
+        scores = [n / 100 for n in rng.sample(range(50, 90), size)]
+        losses = [round(1 / epoch, 2) for epoch in range(1, size + 1)]
+        history = pd.DataFrame({"epoch": range(1, size + 1), "train_loss": losses, "dev_score": scores})
+        compare(kept_score, {"history": history}, max(scores))
 
 
 @exercise("01.2", "Length decides first: a text longer than the threshold is literal, even if it holds a cue.")
 def _(with_length: Any) -> None:
-    texts = pd.Series(["风啃耳朵", "笑声像铃铛", "他长得像父亲", "会议在二楼举行"])
-    expect(with_length(texts, 5), ["verb", "noun", "literal", "literal"], f"For {list(texts)} and a threshold of 5")
+    by_cue = {"风啃耳": "verb", "心如刀割": "noun", "笑声像铃铛": "noun", "时间是一条河": "noun"}
+    by_cue |= {"会议在二楼举行": "verb", "雪花仿佛一群蝴蝶": "noun", "夜色吞没了整个村庄": "verb"}
+    for rng, size in cases():
+        texts, threshold = rng.choices(list(by_cue), k=size), rng.randint(2, 9)
+        right = ["literal" if len(text) > threshold else by_cue[text] for text in texts]
+        compare(with_length, {"texts": pd.Series(texts), "threshold": threshold}, right)
+
+
+@exercise("01.4", "Agreement is the share of the pairs of labellers who agree. Chance is the sum of squared shares.")
+def _(fleiss_kappa: Any) -> None:
+    for rng, size in cases():
+        people = rng.randint(2, 5)
+        rows = [["literal"] * people, ["noun"] * people]  # so that kappa is defined
+        rows += [rng.choices(["literal", "verb", "noun"], [3, 2, 1], k=people) for _ in range(size)]
+        observed = np.mean([a == b for row in rows for a, b in itertools.combinations(row, 2)])
+        chance = np.mean([a == b for a, b in itertools.product(itertools.chain(*rows), repeat=2)])
+        labels = pd.DataFrame(rows, columns=list("ABCDE")[:people])
+        compare(fleiss_kappa, {"labels": labels}, (observed - chance) / (1 - chance))
 
 
 @exercise("02.2", "UAS is the share of words that have the right head, from 0 to 1. Relations do not count.")
 def _(uas: Any) -> None:
-    gold = tree([2, 0, 2, 2])
-    expect(uas(gold, tree([3, 0, 2, 2])), 0.75, "With one head in four wrong")
-    expect(uas(gold, tree([2, 0, 2, 2], "dobj ROOT nsubj punct")), 1, "With every head right and two relations wrong")
+    for rng, size in cases():
+        gold, parsed = random_tree(rng, size), random_tree(rng, size)
+        compare(uas, {"gold": gold, "parsed": parsed}, np.mean(np.equal(gold.heads, parsed.heads)))
 
 
 @exercise("02.3", "`A ** k` raises each entry on its own. You want k matrices multiplied: see np.linalg.matrix_power.")
 def _(walks: Any) -> None:
-    expect(walks(nx.path_graph(3), 2), [[1, 0, 1], [0, 2, 0], [1, 0, 1]], "For 2 steps on the path 0 - 1 - 2")
-    expect(walks(nx.path_graph(3), 3), [[0, 2, 0], [2, 0, 2], [0, 2, 0]], "For 3 steps on the path 0 - 1 - 2")
+    for rng, size in cases():
+        graph, k = nx.random_labeled_tree(size, seed=rng), rng.randint(1, 4)
+        graph = nx.compose(nx.empty_graph(size), graph)  # its nodes in order
+        counts = np.eye(size)
+        for _ in range(k):
+            counts = np.array([[row[list(graph[node])].sum() for node in graph] for row in counts])
+        compare(walks, {"graph": graph, "k": k}, counts)
 
 
 @exercise("02.4", "The relation of an object is dobj in spaCy's scheme, and VOB in LTP's.")
 def _(has_object: Any) -> None:
-    cases = {"nsubj ROOT dobj punct": True, "SBV HED VOB WP": True, "nsubj ROOT advmod punct": False}
-    for relations, right in cases.items():
-        expect(bool(written(has_object(tree([2, 0, 2, 2], relations)))), right, f"For the relations {relations}")
+    for (rng, size), scheme in zip(cases(), itertools.cycle(["dobj nsubj advmod nmod punct", "VOB SBV ADV ATT WP"])):
+        tree = random_tree(rng, size, scheme)
+        compare(has_object, {"tree": tree}, scheme.split()[0] in tree.relations, bool)
 
 
 @exercise("03.1", "Give Root, wind, gnaw and ears. Add b to every message, sum, and only then set negatives to zero.")
@@ -128,28 +212,45 @@ def _(second_step: Any) -> None:
     secretly(second_step, [(6, 0), (7, 0), (9, 0), (7, 0)])
 
 
+def random_edges(rng: random.Random, nodes: int) -> list[tuple[int, int]]:
+    """Those of a tree, in both directions."""
+    return [edge for a, b in nx.random_labeled_tree(nodes, seed=rng).edges for edge in ((a, b), (b, a))]
+
+
 @exercise("03.2", "Sum the messages without b, add b once to each node, and take the ReLU last.")
 def _(bias_outside: Any) -> None:
     import torch
 
-    x, e = torch.tensor([[1.0], [2.0], [4.0]]), torch.tensor([[1.0], [0.0], [0.0], [1.0]])
-    source, target = torch.tensor([1, 0, 2, 1]), torch.tensor([0, 1, 1, 2])
-    got = bias_outside(x, e, source, target, torch.tensor([[1.0], [-1.0]]), torch.tensor([-2.0]))
-    expect(got, [[0], [3], [0]], "On a path of three nodes whose messages sum to 1, 5 and 1, with b = -2")
+    for rng, nodes in cases():
+        edges, size = random_edges(rng, nodes), 1 + nodes // 4
+        shapes = [(nodes, size), (len(edges), size), (2 * size, size), (size,)]
+        x, e, W, b = (torch.tensor(integers(rng, -2, 3, *shape)).float() for shape in shapes)
+        totals = b.repeat(nodes, 1)
+        for edge, (sender, receiver) in enumerate(edges):
+            totals[receiver] += torch.cat([x[sender], e[edge]]) @ W
+        source, target = torch.tensor(edges).T
+        compare(bias_outside, {"x": x, "e": e, "source": source, "target": target, "W": W, "b": b}, totals.relu())
 
 
 @exercise("03.3", "Keep the edges that are there, and add one from each node to itself. Root, node 0, is a node too.")
 def _(with_self_loops: Any) -> None:
     import torch
 
-    source, target = plain(written(with_self_loops(torch.tensor([0, 1]), torch.tensor([1, 0]), 2)))
-    expect(sorted(zip(source, target, strict=True)), [(0, 0), (0, 1), (1, 0), (1, 1)], "As the edges of two nodes")
+    for rng, nodes in cases():
+        edges = rng.sample(random_edges(rng, nodes), nodes - 1)
+        source, target = torch.tensor(edges).T
+        right = sorted([*edges, *((node, node) for node in range(nodes))])
+        arguments = {"source": source, "target": target, "nodes": nodes}
+        compare(with_self_loops, arguments, right, lambda ends: sorted(zip(*plain(ends), strict=True)))
 
 
 @exercise("03.4", "Take the effect of changing a1 to a2 with b2, and subtract the same effect with b1.")
 def _(interaction: Any) -> None:
-    expect(interaction(lambda a, b: 3 * a + b, 1, 2, 5, 9), 0, "For f(a, b) = 3a + b")
-    expect(interaction(lambda a, b: a * b, 1, 2, 5, 9), 4, "For f(a, b) = ab, with a from 1 to 2 and b from 5 to 9")
+    for rng, _ in cases():
+        p, q, a1, a2, b1, b2 = integers(rng, -4, 9, 6).tolist()
+        got = interaction(lambda a, b, p=p, q=q: p * a * b + q * a + b * b, a1, a2, b1, b2)
+        case = f"For f(a, b) = {p}ab + {q}a + b², with a from {a1} to {a2} and b from {b1} to {b2}"
+        expect(got, p * (a2 - a1) * (b2 - b1), case)
 
 
 @exercise("04.1", "Give gigabytes. A number in fp32 takes 4 bytes, and section 3 counts the copies of the model.")
@@ -161,29 +262,35 @@ def _(gigabytes: Any) -> None:
 def _(steps_to_fit: Any) -> None:
     import torch
 
-    def steps(**options: int) -> Any:
-        weight = torch.ones((), requires_grad=True)
-        return steps_to_fit(lambda: weight**2, torch.optim.SGD([weight], lr=0.25), **options)
-
-    expect(steps(most=50), 4, "For a loss that goes 1, 0.25, 0.063, 0.016, 0.004")
-    expect(steps(most=2), 2, "For the same loss and at most 2 steps")
+    for rng, _ in cases():
+        start, rate, most = rng.choice([0.05, 1.0, 3.0, 7.0]), rng.choice([0.1, 0.15, 0.25]), rng.choice([2, 6, 50])
+        weight = torch.tensor(start, requires_grad=True)
+        got = steps_to_fit(lambda w=weight: w**2, torch.optim.SGD([weight], lr=rate), most=most)
+        losses = [(start * (1 - 2 * rate) ** step) ** 2 for step in range(most)]
+        case = f"For the loss w², with w = {start} at first, SGD at a rate of {rate}, and at most {most} steps"
+        expect(got, sum(loss >= 0.01 for loss in losses), case)
 
 
 @exercise("04.3", "Each batch is padded to its own longest sentence, and the last batch may be smaller than the rest.")
 def _(padding_share: Any) -> None:
-    expect(padding_share([1, 4, 2, 2, 8], 2), 3 / 20, "For the lengths 1, 4, 2, 2, 8 in batches of 2")
+    for rng, size in cases():
+        lengths, batch_size = integers(rng, 1, 9, size + 1).tolist(), rng.randint(1, 4)
+        computed = sum(max(lengths[n - n % batch_size :][:batch_size]) for n in range(len(lengths)))
+        compare(padding_share, {"lengths": lengths, "batch_size": batch_size}, 1 - sum(lengths) / computed)
 
 
 @exercise("05.2", "Remove a 。 only where it is the last character. Any other text comes back as it was.")
 def _(without_full_stop: Any) -> None:
-    for text, right in {"风停了。": "风停了", "风停了！": "风停了！", "风停了。雨来了。": "风停了。雨来了"}.items():
-        expect(without_full_stop(text), right, f"For {text}")
+    for rng, size in cases():
+        text = "".join(rng.choices(["风停了", "。", "。", "！"], k=size))
+        compare(without_full_stop, {"text": text}, text[:-1] if text[-1] == "。" else text)
 
 
 @exercise("05.3", "Multiply each column by new / old. Then divide each row by its own sum.")
 def _(with_prior: Any) -> None:
-    p, old, new = np.array([[0.1, 0.45, 0.45], [0.2, 0.6, 0.2]]), np.array([0.1, 0.45, 0.45]), np.array([2, 1, 1]) / 4
-    expect(with_prior(p, old, new), [new, [9 / 13, 3 / 13, 1 / 13]], f"For {p.tolist()}, from {old} to {new}")
+    for rng, size in cases():
+        p, (old, new) = probabilities(rng, size), (probabilities(rng, 2) + 0.1) / 1.3
+        compare(with_prior, {"p": p, "old": old, "new": new}, [row * new / old / (row @ (new / old)) for row in p])
 
 
 @exercise("06.1", "Give a chance from 0 to 1. Each of four independent tosses must come up the paper's way.")
@@ -191,16 +298,19 @@ def _(chance: Any) -> None:
     secretly(chance, 1 / 16, within=0.05)
 
 
-@exercise("06.2", "A sentence that both get wrong counts for neither, even if their answers differ.")
+@exercise("06.2", "A sentence that both get wrong counts for neither, even if their predictions differ.")
 def _(discordant: Any) -> None:
-    gold, a, b = np.array([[0, 1, 2, 1, 0, 2], [0, 1, 2, 0, 1, 2], [0, 2, 1, 2, 0, 2]])
-    expect(discordant(gold, a, b), (2, 1), f"For gold {gold}, a {a} and b {b}")
+    for rng, size in cases():
+        gold, a, b = integers(rng, 0, 2, 3, 2 * size)
+        right_a, right_b = (set(np.flatnonzero(run == gold)) for run in (a, b))
+        compare(discordant, {"gold": gold, "a": a, "b": b}, (len(right_a - right_b), len(right_b - right_a)))
 
 
 @exercise("06.3", "Average over the runs first, and only then take the likeliest class. That is not a vote.")
 def _(ensemble: Any) -> None:
-    doubtful, sure = [[0.5, 0.4, 0.1], [0.0, 0.3, 0.7]], [[0.0, 0.9, 0.1], [0.2, 0.3, 0.5]]
-    expect(ensemble(np.array([doubtful, doubtful, sure])), [1, 2], f"For two runs of {doubtful} and one of {sure}")
+    for rng, size in cases():
+        p = probabilities(rng, rng.randint(2, 5), size)
+        compare(ensemble, {"p": p}, [np.argmax(sum(p[:, sentence])) for sentence in range(size)])
 
 
 @exercise("07.1", "Give the spans of all five types together. A span may start and end on the same character.")
@@ -208,45 +318,73 @@ def _(spans: Any) -> None:
     secretly(spans, 41_280)
 
 
-@exercise("07.2", "Pool the counts over all the texts before you divide. An answer can only match in its own text.")
+@exercise("07.2", "Pool the counts over all texts before you divide. A match has the same text, span and type.")
 def _(precision_recall: Any) -> None:
-    king, qi, comes = Entity(0, 1, "PER", "齊王"), Entity(0, 0, "LOC", "齊"), Entity(2, 2, "PER", "來")
-    got = precision_recall([[king, qi], [king], [king, qi]], [[king], [qi, comes], [king]])
-    expect(got, (2 / 4, 2 / 5), "With 5 true entities, and 4 answers of which 2 are right")
+    text = "齊王來"
+    pool = [Entity.at(text, *span, kind) for span in [(0, 0), (0, 1), (1, 1)] for kind in ("PER", "LOC")]
+    for rng, size in cases():
+        gold, predicted = ([rng.sample(pool, rng.randint(not n, 3)) for n in range(size)] for _ in range(2))
+        true, found = ({(n, entity) for n, row in enumerate(side) for entity in row} for side in (gold, predicted))
+        right = len(true & found) / len(found), len(true & found) / len(true)
+        compare(precision_recall, {"gold": gold, "predicted": predicted}, right)
 
 
 @exercise("07.3", "A name may occur twice, or inside another. `end_idx` is its last character, not the one after.")
 def _(look_up: Any) -> None:
-    got = sorted(written(look_up("齊王還齊", {("齊", "LOC"), ("齊王", "PER"), ("趙", "LOC")})))
-    expect(got, [(0, 0, "LOC", "齊"), (0, 1, "PER", "齊王"), (3, 3, "LOC", "齊")], "For 齊王還齊")
+    pool = [("齊", "LOC"), ("齊", "PER"), ("齊王", "PER"), ("王王", "PER"), ("趙", "LOC")]
+    for rng, size in cases():
+        text, names = "".join(rng.choices("齊齊王王還", k=size + 2)), set(rng.sample(pool, 3))
+        spans = itertools.combinations_with_replacement(range(len(text)), 2)
+        right = [Entity.at(text, i, j, kind) for i, j in spans for name, kind in names if text[i : j + 1] == name]
+        compare(look_up, {"text": text, "names": names}, sorted(right), sorted)
 
 
 @exercise("07.4", "Move each offset back by the number of marks before it. A search finds only a name's first use.")
 def _(unpunctuated: Any) -> None:
-    got = unpunctuated("「齊，大國。」還齊。", [Entity(1, 1, "LOC", "齊"), Entity(8, 8, "LOC", "齊")])
-    expect(got, ("齊大國還齊", [(0, 0, "LOC", "齊"), (4, 4, "LOC", "齊")]), "For 「齊，大國。」還齊。")
+    for rng, size in cases():
+        text, bare, before, after = "", "", [], []
+        for _ in range(size):
+            text += rng.choice(["", "，", "。」", "「", "、", "？", "︰"])
+            name = rng.choice(["齊", "齊王", "孟嘗君", "齊、楚"])
+            kept = name.replace("、", "")
+            if rng.random() < 0.7:
+                before.append(Entity(len(text), len(text + name) - 1, "PER", name))
+                after.append(Entity(len(bare), len(bare + kept) - 1, "PER", kept))
+            text, bare = text + name, bare + kept
+        compare(unpunctuated, {"text": text + "。", "entities": before}, (bare, after))
 
 
 @exercise("08.2", "Normalise to NFKC for full-width letters, and drop spaces and punctuation. Keep the rest in order.")
 def _(key: Any) -> None:
-    first = "３号门,关了 。"
-    for other, same in {"3号门，关了": True, "3号门关了！": True, "4号门关了": False, "关了3号门": False}.items():
-        expect(written(key(first)) == key(other), same, f"Asked whether {first!r} and {other!r} have one key")
+    def respelled(text: str, rng: random.Random) -> str:
+        wide = (chr(ord(c) + 0xFEE0) if c.isascii() and rng.random() < 0.5 else c for c in text)
+        return "".join(c + rng.choice(["", "", " ", "\u3000", ",", "。", "！", "“"]) for c in wide)
+
+    for rng, _ in cases():
+        first, second = "3号门B", rng.choice(["3号门B"] * 4 + ["4号门B", "B3号门", "3号门C", "3号窗B", "33号门B"])
+        a, b = respelled(first, rng), respelled(second, rng)
+        expect(returned(key(a)) == key(b), first == second, f"Asked whether {a!r} and {b!r} have one key")
 
 
 @exercise("08.3", "Draw whole groups, not rows, with the share counted in groups: see sklearn's GroupShuffleSplit.")
 def _(test_rows: Any) -> None:
-    groups = pd.Series(list("abcdefghij") * 6)
-    in_test = np.asarray(written(test_rows(groups, 0.2)), bool)
-    expect(len(set(groups[in_test]) & set(groups[~in_test])), 0, "As the number of groups that are on both sides")
-    expect(groups[in_test].nunique(), 2, "As the number of groups in test, of ten, for a share of 0.2")
+    for rng, _ in cases():
+        count, share = rng.choice([(4, 0.25), (4, 0.5), (8, 0.75), (10, 0.2), (10, 0.5), (20, 0.25)])
+        names = [f"essay {n}" for n in range(count) for _ in range(rng.randint(1, 6))]
+        groups = pd.Series(rng.sample(names, len(names)))
+        in_test = np.asarray(returned(test_rows(groups.copy(), share)), bool)
+        expect(len(set(groups[in_test]) & set(groups[~in_test])), 0, "As the number of groups that are on both sides")
+        case = f"As the number of groups in test, of {count}, for a share of {share}"
+        expect(groups[in_test].nunique(), round(count * share), case)
 
 
-@exercise("08.4", "The model is least sure where the largest of its three probabilities is smallest.")
+@exercise("08.4", "The model is least confident where the largest of its three probabilities is smallest.")
 def _(least_sure: Any) -> None:
-    p = [(0.0, 0.05, 0.95), (0.3, 0.3, 0.4), (0.9, 0.05, 0.05), (0.05, 0.5, 0.45)]
-    rows = pd.DataFrame(p, list("abcd"), ["p_literal", "p_verb", "p_noun"])
-    expect(sorted(written(least_sure(rows, 2)).index), ["b", "d"], f"As the 2 least sure of a, b, c, d = {p}")
+    for rng, size in cases():
+        p, names, n = probabilities(rng, size + 1), "abcdefghij"[: size + 1], rng.randint(1, size)
+        rows = pd.DataFrame(p, list(names), ["p_literal", "p_verb", "p_noun"]).assign(text=list(names))
+        right = sorted(sorted(names, key=lambda name, p=p: p[ord(name) - ord("a")].max())[:n])
+        compare(least_sure, {"rows": rows, "n": n}, right, lambda chosen: sorted(chosen.index))
 
 
 @exercise("09.1", "`pad` fills with zeros, which beat any negative number. Put -inf wherever `is_token` is False.")
@@ -255,16 +393,22 @@ def _(max_pool: Any) -> None:
 
     import torch
 
-    x = torch.tensor([[1.0, 5.0], [3.0, 2.0], [-4.0, -1.0]])
-    expect(max_pool(x, Sentences([2, 1], x.device)), [[3, 5], [-4, -1]], f"For the rows {x.tolist()}, as two and one")
+    for rng, size in cases():
+        lengths = integers(rng, 1, 4, size).tolist()
+        x = torch.tensor(integers(rng, -9, 5, sum(lengths), 2)).float()
+        got, right = max_pool(x.clone(), Sentences(lengths, x.device)), [rows.amax(0) for rows in x.split(lengths)]
+        expect(got, right, f"For the rows {x.tolist()}, in sentences of the lengths {lengths}")
 
 
 @exercise("09.2", "Take e to each score. Sum those into their targets, and divide each by its own target's sum.")
 def _(edge_softmax: Any) -> None:
     import torch
 
-    scores, target = torch.tensor([1.0, 7.0, 3.0]).log(), torch.tensor([0, 2, 0])
-    expect(edge_softmax(scores, target, 3), [0.25, 1, 0.75], "For the scores ln 1, ln 7, ln 3, into nodes 0, 2, 0")
+    for rng, nodes in cases():
+        scores = torch.tensor(integers(rng, -3, 3, 2 * nodes)).float()
+        target = torch.tensor(integers(rng, 0, nodes - 1, 2 * nodes))
+        right = [score.exp() / scores[target == node].exp().sum() for score, node in zip(scores, target, strict=True)]
+        compare(edge_softmax, {"scores": scores, "target": target, "nodes": nodes}, right)
 
 
 @exercise("09.3", "`forward` must not use E at all, and `classify` then has `settings.size` inputs, not twice that.")
@@ -276,61 +420,73 @@ def _(architecture: Any) -> None:
 
     import torch
 
-    star, chain, cpu = tree([2, 0, 2, 2]), tree([0, 1, 2, 3]), torch.device("cpu")
-    vocabulary = Vocabulary.of([star], 1)
+    trees, cpu = [random_tree(rng, size) for rng, size in cases()], torch.device("cpu")
+    vocabulary = Vocabulary.of(trees, 1)
     model = architecture(8, vocabulary, preset("quick")).eval()
 
-    def logits(E: Any, parse: Tree) -> Any:
-        return written(model(E, Sentences([6], cpu), vocabulary.batch([to_graph(parse)], cpu)))
+    def logits(E: Any, batch: list[Tree]) -> Any:
+        return returned(model(E, Sentences([4] * len(batch), cpu), vocabulary.batch(list(map(to_graph, batch)), cpu)))
 
-    E, other = torch.randn(2, 6, 8)
-    expect(list(logits(E, star).shape), [1, 3], "As the shape of one sentence's logits")
-    expect(logits(E, star).equal(logits(other, star)), True, "Asked whether the logits stay when E changes")
-    expect(logits(E, star).equal(logits(E, chain)), False, "Asked whether the logits stay when the tree changes")
+    for size in (1, 2, 5):
+        (E, other), small, large = torch.randn(2, 4 * size, 8), trees[:size], trees[-size:]
+        expect(list(logits(E, small).shape), [size, 3], f"As the shape of the logits for a batch of {size}")
+        expect(logits(E, small).equal(logits(other, small)), True, "Asked whether the logits stay when E changes")
+        expect(logits(E, small).equal(logits(E, large)), False, "Asked whether the logits stay when the tree changes")
 
 
 @exercise("10.1", "Divide the right flags by all the flags. False alarms come only from the literal sentences.")
 def _(precision_at: Any) -> None:
-    for rates, precision in {(0.5, 0.9, 0.1): 0.9, (0.2, 1.0, 0.25): 0.5, (0.1, 0.3, 0.1): 0.25}.items():
-        expect(precision_at(*rates), precision, f"For the base rate, recall and false alarms {rates}")
+    for rng, _ in cases():
+        rate, recall, alarms = integers(rng, 1, 19, 3) / 20
+        right = 1 / (1 + (1 - rate) * alarms / (rate * recall))
+        compare(precision_at, {"base_rate": rate, "recall": recall, "false_alarms": alarms}, right)
 
 
 @exercise("10.2", "Add target[k, l], starts[i, k] and ends[j, l]. A span may be one character, but cannot end first.")
 def _(best_target: Any) -> None:
-    for seed in range(20):
-        target, starts, ends = np.random.default_rng(seed).normal(size=(3, 5, 5))
-        i, j = seed % 3, seed % 3 + seed % 2
-        total = np.where(np.tri(5, k=-1), -np.inf, target + starts[i, :, None] + ends[j])
-        expect(best_target(target, starts, ends, i, j), divmod(int(total.argmax()), 5), "For random 5 by 5 maps")
+    for rng, size in cases():
+        target, starts, ends = np.random.default_rng(rng.getrandbits(32)).normal(size=(3, size, size))
+        i, j = random_span(rng, size)
+        total = np.where(np.tri(size, k=-1), -np.inf, target + starts[i, :, None] + ends[j])
+        arguments = {"target": target, "starts": starts, "ends": ends, "i": i, "j": j}
+        compare(best_target, arguments, divmod(int(total.argmax()), size))
 
 
 @exercise("10.3", "Two spans overlap if each starts no later than the other's last character. Both pairs must.")
 def _(roughly_right: Any) -> None:
-    text = "她的笑声像一串铃铛。"
-
-    def metaphor(source: tuple[int, int], target: tuple[int, int]) -> Metaphor:
-        return Metaphor(Span.at(text, *source), Span.at(text, *target), "source")
-
-    true = metaphor((7, 8), (0, 3))
-    cases = {((5, 8), (2, 3)): True, ((8, 9), (3, 3)): True, ((5, 7), (0, 0)): True, ((5, 6), (0, 3)): False}
-    for spans, right in (cases | {((7, 8), (4, 4)): False, ((9, 9), (0, 3)): False, ((0, 3), (7, 8)): False}).items():
-        expect(roughly_right(metaphor(*spans), true), right, f"For the spans {spans}, against ((7, 8), (0, 3))")
+    text = "笑声像铃铛"
+    for rng, _ in cases():
+        for _ in range(3):
+            spans = [Span.at(text, *random_span(rng, len(text))) for _ in range(4)]
+            found, true = Metaphor(spans[0], spans[1], "source"), Metaphor(spans[2], spans[3], "source")
+            right = all(set(a.text) & set(b.text) for a, b in zip(found.spans, true.spans, strict=True))
+            compare(roughly_right, {"found": found, "true": true}, right, bool)
 
 
 @exercise("11.1", "Count each paragraph once for a person, however often it names them: see `nunique`.")
 def _(spread: Any) -> None:
-    people = pd.DataFrame({"person": list("甲甲乙甲乙丙乙"), "paragraph": [1, 1, 1, 1, 4, 4, 9]})
-    expect(dict(written(spread(people))), {"甲": 1, "乙": 3, "丙": 1}, f"For {people.to_numpy().tolist()}")
+    for rng, size in cases():
+        rows = [(rng.choice("甲乙丙"), rng.choice([1, 2, 4, 9])) for _ in range(2 * size)]
+        right = {person: sum(other == person for other, _ in set(rows)) for person, _ in rows}
+        compare(spread, {"people": pd.DataFrame(rows, columns=["person", "paragraph"])}, right, dict)
 
 
 @exercise("11.2", "An edge has no direction, so (a, b) is (b, a). Precision divides by the number of edges found.")
 def _(edge_scores: Any) -> None:
-    true = [(1, 2), (2, 3), (3, 4), (4, 5)]
-    for found, right in [([(2, 1), (5, 1)], (0.5, 0.25)), ([(5, 4), (3, 2), (1, 2)], (1, 0.75)), ([(1, 3)], (0, 0))]:
-        expect(edge_scores(nx.Graph(true), nx.Graph(found)), right, f"For the edges {found}, against {true}")
+    for rng, size in cases():
+        pairs = list(itertools.combinations(range(size + 1), 2))
+        true, found = (rng.sample(pairs, rng.randint(1, size + 1)) for _ in range(2))
+        graphs = [nx.Graph(rng.sample(edge, 2) for edge in edges) for edges in (true, found)]
+        shared = len(set(true) & set(found))
+        right = shared / len(found), shared / len(true)
+        compare(edge_scores, {"true_graph": graphs[0], "found_graph": graphs[1]}, right)
 
 
 @exercise("11.3", "Go through the names in order, and remember the last full name. Other names do not change it.")
 def _(by_latest: Any) -> None:
-    for names, right in {"王甲丙王乙王王": "王甲丙甲乙乙乙", "乙王甲乙丙王": "乙乙甲乙丙乙", "丙王": "丙王"}.items():
-        expect(by_latest(list(names), "王", ["甲", "乙"]), list(right), f"For {list(names)}, with 王 as 甲 or 乙")
+    for rng, size in cases():
+        short, *full_names = rng.sample("王甲乙丙丁", 3)
+        names = rng.choices([*"王甲乙丙丁", short, short], k=size + 2)
+        earlier = ([name for name in names[:n] if name in full_names] for n in range(len(names)))
+        right = [seen[-1] if name == short and seen else name for name, seen in zip(names, earlier, strict=True)]
+        compare(by_latest, {"names": names, "short": short, "full_names": full_names}, right)

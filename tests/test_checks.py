@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from notebooks.checks import EXERCISES, check
+from sagelib.metaphor.cues import cues_in
 from sagelib.metaphor.model import SaGE
 from sagelib.ner.entities import Entity
 
@@ -35,10 +36,27 @@ def pools_the_texts(gold, predicted):
     return len(truths & answers) / len(answers), len(truths & answers) / len(truths)
 
 
+def class_scores(m, k):
+    return m[k, k] / m[:, k].sum(), m[k, k] / m[k].sum(), 2 * m[k, k] / (m[k].sum() + m[:, k].sum())
+
+
+def keeps_only_the_start(text, entities):
+    def bare(part):
+        return re.sub(r"\W", "", part)
+
+    return bare(text), [Entity.at(bare(text), *[len(bare(text[: e.start_idx]))] * 2, e.type) for e in entities]
+
+
+def ignores_the_type(gold, predicted):
+    true, found = ({(n, *e[:2]) for n, row in enumerate(side) for e in row} for side in (gold, predicted))
+    return len(true & found) / len(found), len(true & found) / len(true)
+
+
 MISTAKES = {
-    "00.2": lambda m, k: (m[k, k] / m[k].sum(), m[k, k] / m[:, k].sum(), 2 * m[k, k] / (m[k].sum() + m[:, k].sum())),
+    "00.2": lambda m, k: class_scores(np.transpose(m), k),
     "00.3": lambda history: history["dev_score"].iloc[-1],
     "01.2": lambda texts, n: ["noun" if "像" in text else "literal" if len(text) > n else "verb" for text in texts],
+    "01.4": lambda labels: (labels.nunique(axis=1) == 1).mean(),
     "02.2": lambda a, b: np.mean(np.equal(a.heads, b.heads) & (np.array(a.relations) == np.array(b.relations))),
     "02.3": lambda graph, k: nx.to_numpy_array(graph) ** k,
     "02.4": lambda tree: "dobj" in tree.relations,
@@ -71,11 +89,22 @@ MISTAKES = {
     "11.2": lambda true, found: [len(set(true.edges) & set(found.edges)) / len(x.edges) for x in (found, true)],
     "11.3": lambda names, short, full: [names[n - 1] if x == short and n else x for n, x in enumerate(names)],
 }
+RIGHT_ON_ONE_EXAMPLE = {
+    "00.3": lambda history: history["dev_score"].iloc[1],
+    "01.2": lambda texts, _: ["literal" if len(text) > 5 else "noun" if cues_in(text) else "verb" for text in texts],
+    "02.4": lambda tree: len(tree.relations) > 2 and tree.relations[2] in ("dobj", "VOB"),
+    "03.4": lambda f, a1, a2, b1, b2: abs(f(a2, b2) - f(a1, b2) - f(a2, b1) + f(a1, b1)),
+    "05.2": lambda text: text.rstrip("。"),
+    "07.2": ignores_the_type,
+    "07.4": keeps_only_the_start,
+    "08.3": lambda groups, _: groups.isin(groups.unique()[: groups.nunique() // 5]),
+    "08.4": lambda rows, _: rows.loc[rows.filter(like="p_").max(axis=1).nsmallest(2).index],
+}
 
 
-@pytest.mark.parametrize("number", EXERCISES)
-def test_a_plausible_mistake_fails_with_the_hint(number):
-    verdict = check(number, MISTAKES[number])
+@pytest.mark.parametrize(("number", "mistake"), [*MISTAKES.items(), *RIGHT_ON_ONE_EXAMPLE.items()])
+def test_a_plausible_mistake_fails_with_the_hint(number, mistake):
+    verdict = check(number, mistake)
     assert not verdict
     assert "led to" not in verdict.message  # it ran, and its answer was judged
     assert verdict.message.endswith(f"Hint: {EXERCISES[number][1]}")
@@ -84,3 +113,25 @@ def test_a_plausible_mistake_fails_with_the_hint(number):
 def test_an_error_in_the_answer_or_the_number_is_a_message():
     assert "ZeroDivisionError" in check("05.2", lambda _: 1 / 0).message
     assert "05.2, 05.3" in check("5.2", len).message
+
+
+def test_every_check_has_a_mistake_here():
+    assert list(MISTAKES) == list(EXERCISES)
+
+
+def test_class_scores_must_take_the_list_that_the_lesson_has():
+    assert "TypeError" in check("00.2", class_scores).message
+    assert check("00.2", lambda m, k: np.round(class_scores(np.array(m), k), 3))
+
+
+def test_a_missing_return_is_told_apart_from_a_blank():
+    def blank(text):
+        """Only the dots."""
+        ...
+
+    def forgets(text):
+        text.removesuffix("。")
+
+    assert "not answered" in check("05.2", blank).message
+    assert "`return` missing" in check("05.2", forgets).message
+    assert "you give 0.8" in check("00.3", lambda _: 0.8).message

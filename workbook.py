@@ -1,11 +1,13 @@
 """Set up the workbook and open it in JupyterLab.
 
-  python workbook.py           set up if needed, fetch what can be reached, and open JupyterLab on work/
-  python workbook.py setup     the same, without opening JupyterLab
-  python workbook.py doctor    say what is here, and how to fix the rest; it installs nothing
-  python workbook.py test      lint, type-check and test; --full adds a browser and the real models and corpora
-  python workbook.py html      run every notebook, and write a static site in site/
-  python workbook.py pack DIR  fill DIR with a copy of the workbook that sets itself up with no internet
+  python workbook.py                 set up if needed, fetch what can be reached, and open JupyterLab on work/
+  python workbook.py setup           the same, without opening JupyterLab
+  python workbook.py doctor          say what is here, and how to fix the rest; it installs nothing
+  python workbook.py test            lint, type-check and test; --full adds a browser and the real models and corpora
+  python workbook.py html            run every notebook, and write a static site in site/
+  python workbook.py pack DIR        fill DIR with a copy of the workbook that sets itself up with no internet
+  python workbook.py assign DIR      write the four assignments' hand-outs in DIR
+  python workbook.py grade WEEK DIR  mark the submissions in DIR, and write a gradebook
 
 Other options, such as --no-browser or --port=8890, go to JupyterLab.
 """
@@ -32,7 +34,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 FIRST_NOTEBOOK = "00_start_here.ipynb"
 KIND = f"{sys.platform}-{platform.machine().lower()}-python3.{sys.version_info[1]}"  # wheels suit one kind of computer
-OPERANDS = {"setup": 0, "doctor": 0, "test": 0, "html": 0, "pack": 1}
+OPERANDS = {"setup": 0, "doctor": 0, "test": 0, "html": 0, "pack": 1, "assign": 1, "grade": 2}
+GRADER = "nbgrader==0.9.6"  # not in requirements.txt, since students do not need it
 LONGEST_ROOT = 66  # characters. With torch's deepest file under it, that makes the 259 that Windows allows
 TORCH_BEFORE_MACOS_14 = "torch==2.11.0"  # the last that has a wheel for it
 ELSEWHERE = "use Colab, as docs/setup.md describes. With a torch of your own, 2.6 or later, add --current-env."
@@ -105,6 +108,11 @@ class Environment:
             self._rewrite_path_file()
         self.stamp.parent.mkdir(exist_ok=True)
         self.stamp.write_text(json.dumps(wanted), "utf-8")
+
+    def install_grader(self) -> None:
+        if self.run("pip", "show", "nbgrader", quiet=True):
+            say("Installing nbgrader")
+            self._pip("install", *packed_wheels(), "nbgrader" if self.current else GRADER)
 
     def obstacle(self) -> str:
         """Why the packages cannot be installed on this computer, if they cannot. No mirror would help."""
@@ -258,7 +266,7 @@ def main(argv: list[str] | None = None) -> int:
     command = rest.pop(0) if rest and not rest[0].startswith("-") else "open"
     understood = command == "open" or (OPERANDS.get(command) == len(rest) and not "".join(rest).startswith("-"))
     if not understood or (args.full and command != "test"):
-        parser.error("use `setup`, `doctor`, `test [--full]`, `html`, `pack DIR`, or no command with Jupyter's options")
+        parser.error("use one of the commands that --help lists, or no command with Jupyter's options")
 
     for name in ("SAGELIB_DATA", "SAGELIB_MODELS", "SAGELIB_CACHE"):
         if os.environ.get(name):  # the notebooks run in another folder
@@ -267,6 +275,10 @@ def main(argv: list[str] | None = None) -> int:
     if command == "doctor":
         return doctor(environment)
     environment.install(args.torch_index)
+    if command in ("assign", "grade") or (args.full and (ROOT / "assignments").is_dir()):
+        environment.install_grader()
+    if command in ("assign", "grade"):
+        return environment.run("tools.grade", command, *rest[:-1], str(Path(rest[-1]).expanduser().resolve()))
     if command != "test" or args.full:
         fetch(environment)
     if command == "test":

@@ -113,7 +113,16 @@ def test_pack_and_html_run_their_tools_and_report_a_failure(launch, tmp_path):
     assert launch("pack", "class", failing="tools.pack")[0] == launch("html", failing="tools.build_site")[0] == 1
 
 
-@pytest.mark.parametrize("words", ["pack", "pack a b", "pack --no-browser", "html site", "setup --full", "serve"])
+def test_the_grader_is_installed_only_for_those_who_mark(launch, tmp_path):
+    assert "nbgrader" not in " ".join(launch()[1])
+    status, (*_, install, run) = launch("grade", "week1", str(tmp_path / "作业"), failing="pip show")
+    assert (status, install.split()[-1], run) == (0, workbook.GRADER, f"tools.grade grade week1 {tmp_path / '作业'}")
+    assert programs(launch("assign", "out")[1]) == ["pip", "tools.grade"]
+
+
+@pytest.mark.parametrize(
+    "words", ["grade week1", "pack", "pack a b", "pack --no-browser", "html site", "setup --full", "serve"]
+)
 def test_other_words_are_refused(launch, words):
     with pytest.raises(SystemExit, match="2"):
         launch(*words.split())

@@ -1,0 +1,156 @@
+"""Write the assignments' hand-outs, or mark a folder of submissions. nbgrader does the work.
+
+python -m tools.grade assign FOLDER
+python -m tools.grade grade WEEK FOLDER
+"""
+
+import logging
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import pandas as pd
+from nbgrader.api import Gradebook
+from nbgrader.converters import Autograde, GenerateAssignment, NbGraderException
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.preprocessors import InstantiateTests
+from traitlets.config import Config
+
+from sagelib.errors import UserError
+from sagelib.export import write_table
+from sagelib.storage.files import write_bytes
+
+SOURCES = {path.stem: path for path in sorted((Path(__file__).resolve().parents[1] / "assignments").glob("*.ipynb"))}
+SECONDS = 120  # for each cell; it is then interrupted, and the next one runs
+
+quiet = logging.Logger("nbgrader", logging.CRITICAL)  # what went wrong is said in the gradebook
+
+
+@contextmanager
+def course(week: str) -> Iterator[CourseDirectory]:
+    """A temporary nbgrader course that has this one assignment, with its hand-out and its hidden tests."""
+    if not SOURCES:
+        raise UserError("this copy has no assignments; use a clone of the workbook, and not a packed copy")
+    if week not in SOURCES:
+        raise UserError(f"there is no assignment {week!r}; choose from {', '.join(SOURCES)}")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as root:
+        folders = CourseDirectory(root=root, assignment_id=week)
+        write_bytes(_place(folders, "source"), SOURCES[week].read_bytes())
+        release = GenerateAssignment(folders, log=quiet)
+        release.preprocessors.remove(InstantiateTests)  # unused here, and it starts a kernel
+        release.start()
+        yield folders
+
+
+def _place(folders: CourseDirectory, step: str, student: str = ".") -> Path:
+    return Path(folders.format_path(step, student, folders.assignment_id), f"{folders.assignment_id}.ipynb")
+
+
+def hand_out(week: str) -> bytes:
+    with course(week) as folders:
+        return _place(folders, "release").read_bytes()
+
+
+def assign(folder: Path) -> None:
+    files = {folder / f"{week}.ipynb": hand_out(week) for week in SOURCES or [""]}
+    if changed := [path for path, data in files.items() if path.exists() and path.read_bytes() != data]:
+        raise UserError(f"{changed[0]} exists, and is not this hand-out; choose another folder")
+    for path, data in files.items():
+        write_bytes(path, data)
+
+
+def submissions(folder: Path) -> Iterator[Path]:
+    """Every notebook at any depth, and every file or folder at the top that holds none, so that no one is missed."""
+
+    def is_visible(path: Path) -> bool:
+        return not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
+
+    for entry in filter(is_visible, sorted(folder.iterdir())):
+        inside = sorted(path for path in entry.rglob("*") if path.suffix.lower() == ".ipynb" and is_visible(path))
+        yield from inside or [entry]
+
+
+def grade(week: str, folder: Path, seconds: int = SECONDS) -> Path:
+    """Returns the gradebook. It is written beside the folder, with each notebook as it ran."""
+    if not folder.is_dir() or not (files := list(submissions(folder))):
+        raise UserError(f"{folder} is not a folder that holds submissions")
+    marked, rows = folder.with_name(f"{folder.name}-marked"), []
+    with course(week) as folders:
+        tests, reports = _questions(nbformat.read(SOURCES[week], 4))
+        for number, file in enumerate(files):
+            name, student = file.relative_to(folder), f"student{number}"  # nbgrader uses this one in patterns
+            row: dict[str, Any] = {"submission": name.as_posix()}
+            try:
+                points, row["status"] = _mark(folders, student, _read(file, week, tests), seconds)
+                write_bytes(marked / name, _place(folders, "autograded", student).read_bytes())
+                row |= {question: points[question] for question in tests | reports}
+                row["tests"] = sum(points[question] for question in tests)
+            except UserError as error:
+                row["status"] = f"not marked: {error}"
+            print(f"{number + 1} of {len(files)}: {name}: {row['status']}", file=sys.stderr, flush=True)
+            rows.append(row)
+    most = tests | {"tests": sum(tests.values())} | reports
+    table = pd.DataFrame(rows, columns=["submission", "status", *most])
+    headers = {question: f"{question} (of {points})" for question, points in most.items()}
+    write_table(table.rename(columns=headers), gradebook := marked / f"gradebook-{week}.xlsx")
+    return gradebook
+
+
+def _questions(notebook: Any) -> tuple[dict[str, int], dict[str, int]]:
+    """The points of those that tests mark, and of those that a person marks."""
+    graded = [cell.metadata.nbgrader for cell in notebook.cells if cell.metadata.get("nbgrader", {}).get("grade")]
+    tests, reports = ({q.grade_id: q.points for q in graded if q.solution == by_hand} for by_hand in (False, True))
+    return tests, reports
+
+
+def _read(file: Path, week: str, tests: dict[str, int]) -> Any:
+    if file.suffix.lower() != ".ipynb":
+        raise UserError("it is not a notebook, and holds none; unpack it if it is an archive")
+    try:
+        notebook = nbformat.reads(file.read_text("utf-8-sig"), 4)
+        names = {cell.metadata.get("nbgrader", {}).get("grade_id") for cell in notebook.cells}
+    except (OSError, ValueError, AttributeError, nbformat.ValidationError):
+        raise UserError("the file is damaged, or is not a notebook") from None
+    if names.isdisjoint(tests):
+        raise UserError(f"it is not a copy of the hand-out for {week}")
+    for cell in notebook.cells:
+        cell.metadata.pop("tags", None)  # a test that is tagged skip-execution would pass
+    return notebook
+
+
+def _mark(folders: CourseDirectory, student: str, notebook: Any, seconds: int) -> tuple[dict[str, Any], str]:
+    """Each question's points, which are None where a person must give them; and how the run went."""
+    config = Config()
+    config.Execute.timeout, config.Execute.shutdown_kernel = seconds, "immediate"
+    config.OverwriteCells.add_missing_cells = True
+    config.IgnorePattern.enabled, config.IgnorePattern.pattern = True, "(?s).*"  # or a warning would fail a test
+    write_bytes(_place(folders, "submitted", student), nbformat.writes(notebook).encode())
+    folders.student_id = student
+    try:
+        Autograde(folders, config=config, log=quiet).start()
+    except NbGraderException:
+        raise UserError("its kernel died or could not be interrupted, or its question cells were removed") from None
+    with Gradebook(folders.db_url) as book:
+        grades = book.find_submission_notebook(folders.assignment_id, folders.assignment_id, student).grades
+        points = {grade.name: grade.auto_score for grade in grades}
+    cells = nbformat.read(_place(folders, "autograded", student), 4).cells
+    stopped = sum(any(x.get("ename") == "CellTimeoutError" for x in cell.get("outputs", [])) for cell in cells)
+    return points, f"marked; cells stopped after {seconds} s: {stopped}" if stopped else "marked"
+
+
+if __name__ == "__main__":
+    warnings.filterwarnings("ignore", module="nbgrader|nbformat")  # about their own code; nothing for a marker to do
+    command, *weeks, target = sys.argv[1:]
+    try:
+        if command == "assign":
+            assign(Path(target))
+            print(f"The hand-outs are in {target}", file=sys.stderr)
+        else:
+            print(f"Open {grade(weeks[0], Path(target))}", file=sys.stderr)
+    except UserError as error:
+        sys.exit(str(error))

@@ -8,6 +8,7 @@ import os
 os.environ["HF_HUB_OFFLINE"] = "1"  # read when huggingface_hub is imported
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and torch crawls when its threads share cores
 
+import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -87,6 +88,14 @@ def tiny_ltp(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_spacy(tmp_path_factory):
     return tiny.spacy_pipeline(tmp_path_factory.mktemp("spacy"))
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    names = [os.environ.get("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"]
+    if not (found := next((path for name in names if name and (path := shutil.which(name))), None)):
+        pytest.skip("needs chromium on the PATH, or named by CHROMIUM")
+    return found
 
 
 @pytest.fixture(params=["cpu", "cuda", "mps"])

@@ -41,11 +41,8 @@ model.sage.classify.weight.data[:, model.settings.size :] *= 30  # so that a tin
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory, saved, tiny_models):
+def lab(tmp_path_factory, saved, tiny_models, chromium):
     """Opens a notebook of the given cells, runs it, and returns the page. `.folder` is where it runs."""
-    names = [os.environ.get("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"]
-    if not (chromium := next((path for name in names if name and (path := shutil.which(name))), None)):
-        pytest.skip("needs chromium on the PATH, or named by CHROMIUM")
     home, token = tmp_path_factory.mktemp("lab"), secrets.token_hex()
     shutil.copytree(saved, home / "files" / "model")
     environment = os.environ | {"SAGELIB_MODELS": str(tiny_models), "JUPYTER_TOKEN": token}

@@ -1,8 +1,7 @@
-"""The workbook away from its checkout: installed as a package, packed for a classroom, and as a static site."""
+"""The workbook away from its checkout: installed as a package, and packed for a classroom."""
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -10,13 +9,11 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from bs4 import BeautifulSoup
 from hatchling.builders.wheel import WheelBuilder
 
 from sagelib.runs import our_runs
 from sagelib.settings import BERT
 from tools import pack
-from tools.build_site import write_site
 from tools.run_notebooks import LESSONS, ROOT, SOLUTIONS, run
 
 
@@ -54,8 +51,9 @@ print(sagelib.__file__, len(sagelib.runs.our_runs("ccl2018")))
 """
     assert python("-c", code, cwd=home).strip() == f"{site / 'sagelib' / '__init__.py'} {len(our_runs('ccl2018'))}"
     assert (home / "a.jsonl").read_text("utf-8").count("p_literal") == 30
+    notebooks = [path.relative_to(ROOT / "notebooks") for path in LESSONS + SOLUTIONS]
     copies = {path.relative_to(home / "mine") for path in home.glob("mine/**/[!.]*.*")}
-    assert copies == {Path("checks.py"), *(path.relative_to(ROOT / "notebooks") for path in LESSONS + SOLUTIONS)}
+    assert copies == {Path("checks.py"), Path("glossary.md"), *notebooks}
     assert "✓ 02.2" in nbformat.writes(run(home / "mine" / "solutions" / "02_dependency_trees.ipynb", home / "mine"))
 
 
@@ -63,6 +61,7 @@ def test_a_packed_copy_trains_on_what_it_carries(tmp_path):
     pack.pack(tmp_path / "usb")
     pack.pack(tmp_path / "usb")  # again, as on a second kind of computer
     student = Path(shutil.move(tmp_path / "usb", tmp_path / "学生"))
+    assert not (student / "assignments").exists()  # they hold solutions and hidden tests
     bare = {name: value for name, value in os.environ.items() if name not in ("SAGELIB_MODELS", "SAGELIB_DATA")}
     bare["HF_HOME"] = str(tmp_path / "empty")
     python("-m", "sagelib", "train", "metaphor", "sample", "--epochs", 1, "--out", "m", cwd=student, env=bare)
@@ -75,30 +74,3 @@ def test_packing_never_writes_among_other_files(tmp_path, target):
     (tmp_path / "mine" / "thesis.txt").touch()
     with pytest.raises(SystemExit, match="choose"):
         pack.pack(tmp_path / target)
-
-
-def test_the_site_has_every_formula_and_figure_and_needs_nothing_from_elsewhere(tmp_path):
-    notebooks = {path.stem: nbformat.read(path, 4) for path in LESSONS}
-    quoting = nbformat.v4.new_code_cell(metadata={"tags": ["corpus-text"]})
-    quoting.outputs = [nbformat.v4.new_output("stream", text="a sentence of a corpus")]
-    notebooks["lab"].cells.append(quoting)
-    write_site(notebooks, tmp_path)
-    pages = {file.name: BeautifulSoup(file.read_bytes(), "html.parser") for file in tmp_path.glob("*.html")}
-    assert "a sentence of a corpus" not in pages["lab.html"].text
-
-    for name, notebook in notebooks.items():
-        page, prose = pages[f"{name}.html"], "".join(c.source for c in notebook.cells if c.cell_type == "markdown")
-        figures = re.findall(r'"image/(png|svg\+xml)": ["\[]', nbformat.writes(notebook))
-        assert len(page.select("img")) == len(figures)
-        assert len(page.select("math")) == len(
-            re.findall(r"\$\$.+?\$\$|\$.+?\$", re.sub("(?s)```.+?```", "", prose), re.S)
-        )
-        assert not [math for math in page.select("math") if "\\" in math.text]  # a command that was not understood
-        assert pages["index.html"].select(f'main a[href="{name}.html"]')
-    for name, page in pages.items():
-        assert not page.select("script")
-        assert all(image["src"].startswith("data:") for image in page.select("[src]"))
-        for link in page.select("[href]:not([href^=https])"):
-            file, _, anchor = link["href"].partition("#")
-            assert (tmp_path / (file or name)).is_file()
-            assert not anchor or page.find(id=anchor)

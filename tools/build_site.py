@@ -1,4 +1,4 @@
-"""Run the lessons, and write them as pages that need no kernel and no network. nbconvert does the work.
+"""Run the lessons, and write them as a site that needs no kernel and no network, with a search and the slides.
 
 python -m tools.build_site
 
@@ -6,21 +6,24 @@ A site is made to be published, so it leaves out the outputs that quote a corpus
 """
 
 import html
-import re
+import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import nbformat
 from bs4 import BeautifulSoup
-from latex2mathml.converter import convert
 from nbclient.exceptions import CellExecutionError
-from nbconvert import HTMLExporter
-from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from pygments.formatters import HtmlFormatter
 
-from sagelib.storage.files import write_text
-from tools.run_notebooks import LESSONS, ROOT, for_commit, run
+from sagelib.storage.files import write_bytes, write_text
+from tools.pages import markdown, to_html
+from tools.run_notebooks import LESSONS, ROOT, run
+from tools.slides import slides
 
+PARTS = Path(__file__).with_name("site")
+TITLE = "The SaGE workbook"
 PAGE = """<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -28,69 +31,71 @@ PAGE = """<!DOCTYPE html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title}</title>
 <link rel="stylesheet" href="site.css">
+<script defer src="sections.js"></script>
+<script defer src="site.js"></script>
 </head>
-<body>
-<nav><a class="home" href="index.html">The SaGE workbook</a>{contents}</nav>
-<main>{body}</main>
-</body>
+<body>{body}</body>
 </html>
 """
-
-
-class Renderer(IPythonRenderer):
-    """Formulas become MathML, which browsers draw themselves."""
-
-    def inline_math(self, body: str) -> str:
-        return convert(body)
-
-    def block_math(self, body: str) -> str:
-        formula, _, tag = body.partition(r"\tag{")
-        number = f"<span>({html.escape(tag.strip().rstrip('}'))})</span>" if tag else ""
-        return f'<span class="formula">{convert(formula, display="block")}{number}</span>'
-
-
-class Exporter(HTMLExporter):
-    def markdown2html(self, source: str) -> str:
-        return MarkdownWithMath(renderer=Renderer(escape=False, anchor_link_text="")).render(source)
-
-
-def to_html(notebook: Any) -> BeautifulSoup:
-    exporter = Exporter(template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True)
-    exporter.log.setLevel("ERROR")  # figures have no alternative text; the paragraph after each says what it shows
-    page = BeautifulSoup(exporter.from_notebook_node(for_commit(notebook))[0], "html.parser")
-    for link in page.find_all("a", href=re.compile(r"^[\w/]+\.ipynb$")):
-        if "/" in link["href"]:
-            link.unwrap()
-        else:
-            link["href"] = str(link["href"]).removesuffix(".ipynb") + ".html"
-    return page
+WITH_MENU = """<nav><a class="home" href="index.html">{title}</a>
+<details><summary>Contents and search</summary>
+<input type="search" placeholder="Search 搜索" aria-label="Search">
+<ul id="found" aria-live="polite"></ul>
+<ul>{contents}<li><a href="slides.html">Slides for one class</a></li></ul>
+</details></nav>
+<main>{main}</main>"""
 
 
 def write_site(notebooks: dict[str, Any], folder: Path) -> None:
     """`notebooks` have been run, and are keyed by the names that their pages are to have."""
+    glossary = nbformat.v4.new_markdown_cell((ROOT / "notebooks" / "glossary.md").read_text("utf-8"))
+    notebooks = notebooks | {"glossary": nbformat.v4.new_notebook(cells=[glossary])}
     pages = {name: to_html(notebook) for name, notebook in notebooks.items()}
     titles = {name: html.escape(page.select("h1")[0].text) for name, page in pages.items()}
     links = {name: f'<a href="{name}.html">{name[:2] * name[0].isdigit()} {titles[name]}</a>' for name in pages}
 
-    for name, page in pages.items():
-        sections = "".join(
-            f'<li><a href="#{html.escape(str(heading["id"]))}">{html.escape(heading.text)}</a></li>'
-            for heading in page.select("h2[id]")
-        )
+    def write_page(name: str, title: str, main: object) -> None:
         contents = "".join(
-            f'<li class="here">{link}<ul>{sections}</ul></li>' if other == name else f"<li>{link}</li>"
+            f'<li class="here">{link}<ul>{_headings(pages[name])}</ul></li>' if other == name else f"<li>{link}</li>"
             for other, link in links.items()
         )
-        write_text(folder / f"{name}.html", PAGE.format(title=titles[name], contents=f"<ul>{contents}</ul>", body=page))
+        body = WITH_MENU.format(title=TITLE, contents=contents, main=main)
+        write_text(folder / f"{name}.html", PAGE.format(title=title, body=body))
 
-    openings = "".join(f"<h2>{links[name]}</h2>{page.select('h1 + p')[0]}" for name, page in pages.items())
-    contents = "".join(f"<li>{link}</li>" for link in links.values())
-    body = f"<h1>The SaGE workbook</h1><p>To run these notebooks, and use their widgets, see its README.</p>{openings}"
-    write_text(
-        folder / "index.html", PAGE.format(title="The SaGE workbook", contents=f"<ul>{contents}</ul>", body=body)
-    )
+    for name, page in pages.items():
+        write_page(name, titles[name], page)
+    openings = "".join(f"<h3>{links[name]}</h3>{page.select('h1 + p')[0]}" for name, page in pages.items())
+    write_page("index", TITLE, markdown((PARTS / "index.md").read_text("utf-8")) + openings)
+    deck = slides((PARTS / "slides.md").read_text("utf-8"), notebooks, pages)
+    write_text(folder / "slides.html", PAGE.format(title=f"{TITLE}: slides", body=deck))
+
+    sections = [section for name, page in pages.items() for section in _sections(name, page)]
+    write_text(folder / "sections.js", f"const SECTIONS = {json.dumps(sections, ensure_ascii=False)};\n")
     colours = HtmlFormatter(style="default").get_style_defs(".highlight")
-    write_text(folder / "site.css", colours + "\n" + Path(__file__).with_name("site.css").read_text("utf-8"))
+    write_text(folder / "site.css", colours + "\n" + (PARTS / "site.css").read_text("utf-8"))
+    for file in (PARTS / "site.js", ROOT / "docs" / "marked.png"):
+        write_bytes(folder / file.name, file.read_bytes())
+
+
+def _headings(page: BeautifulSoup) -> str:
+    return "".join(
+        f'<li><a href="#{html.escape(str(heading["id"]))}">{html.escape(heading.text)}</a></li>'
+        for heading in page.select("h2[id]")
+    )
+
+
+def _sections(name: str, page: BeautifulSoup) -> Iterator[dict[str, str]]:
+    """What the search reads: the prose and the code under each heading."""
+    section: dict[str, str] = {}
+    for block in page.select(".text_cell_render > *, .input_area"):
+        if block.name in ("h1", "h2", "h3"):
+            if section:
+                yield section
+            section = {"address": f"{name}.html#{block['id']}", "title": block.text, "text": ""}
+            section["page"] = page.select("h1")[0].text
+        else:
+            section["text"] += " ".join(block.text.split()) + " "
+    yield section
 
 
 if __name__ == "__main__":

@@ -106,15 +106,15 @@ def remember_states(encoder: Encoder) -> None:
 
 
 def with_other_trees(model: Any, test: pd.DataFrame) -> dict[str, dict[str, float]]:
-    """What a model that was trained on real trees answers when it is shown each control instead."""
-    settings, answers = model.settings, {}
+    """What a model that was trained on real trees predicts when it is shown each control instead."""
+    settings, predictions = model.settings, {}
     for kind in CONTROLS:
         model.settings = replace(settings, trees=kind)
-        answers[kind] = model.predict(test)["predicted"]
+        predictions[kind] = model.predict(test)["predicted"]
     model.settings = settings
     return {
-        kind: {"macro_f1": score(test["label"], said)["macro_f1"], "changed": int((said != answers["real"]).sum())}
-        for kind, said in answers.items()
+        kind: {"macro_f1": score(test["label"], said)["macro_f1"], "changed": int((said != predictions["real"]).sum())}
+        for kind, said in predictions.items()
     }
 
 

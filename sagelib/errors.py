@@ -1,4 +1,4 @@
-"""Mistakes that the user can mend, as opposed to faults in the library."""
+"""Mistakes that the user can fix, as opposed to faults in the library."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -76,7 +76,7 @@ def _first_that_works() -> str:
     for gpu in gpus():
         if not (fault := fault_of(gpu)):
             return gpu
-        log.warning("Passing over the GPU %s, which cannot be used (%s). %s", gpu, fault, _remedy(gpu))
+        log.warning("Skipping the GPU %s, which cannot be used (%s). %s", gpu, fault, _remedy(gpu))
     if not torch.version.cuda and not gpus() and shutil.which("nvidia-smi"):
         log.warning("This computer has an NVIDIA driver, but the installed torch is CPU-only. %s", CUDA_REMEDY)
     return "cpu"

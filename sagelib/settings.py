@@ -44,10 +44,10 @@ class Settings:
                 raise UserError(f"{item.name} must be {bounds}, not {value}")
 
     def check_follows(self, earlier: "Settings") -> None:
-        """Refuse to go on from a model with the `earlier` settings, if these would not fit its weights."""
+        """Refuse to start from a model with the `earlier` settings, if these would not fit its weights."""
         for name in (*self.SHAPE, *["frozen"] * self.frozen):  # a frozen encoder may be thawed, but not the reverse
             if (new := getattr(self, name)) != (old := getattr(earlier, name)):
-                raise UserError(f"{name} must stay {old}, as in the model to go on from, and cannot become {new}")
+                raise UserError(f"{name} must stay {old}, as in the starting model, and cannot become {new}")
 
     def recorded(self) -> dict[str, Any]:
         """As files and keys hold them. An optional one is left out at its default, so that stored runs stay valid."""

@@ -50,7 +50,7 @@ class TaskModel(nn.Module):
 
     @classmethod
     def encoder_for(cls, settings: Any, start: "TaskModel | None") -> Encoder:
-        """The encoder for a new run: the pretrained one, or a copy of the one in the model to go on from."""
+        """The encoder for a new run: the pretrained one, or a copy of the one in the starting model."""
         if start is None:
             return Encoder(settings.encoder, settings.encoder_layers)
         if not isinstance(start, cls):
@@ -66,7 +66,7 @@ class TaskModel(nn.Module):
         own, theirs = self.head.state_dict(), start.head.state_dict()
         for name in sorted(own.keys() | theirs.keys()):
             if name not in own or name not in theirs or own[name].shape[1:] != theirs[name].shape[1:]:
-                raise UserError(f"the model to go on from has other layers than this one, such as {name}")
+                raise UserError(f"the starting model has other layers than this one, such as {name}")
             own[name][tuple(map(slice, theirs[name].shape))] = theirs[name]
         hashed = hashlib.sha256()
         for x in theirs.values():

@@ -120,7 +120,7 @@ def test_ctrl_c_saves_the_best_model_so_far(tmp_path):
 def test_doctor_says_what_is_here_and_how_to_get_the_rest(sagelib):
     report = sagelib("doctor").out
     assert "ok   encoder files" in report
-    assert "MEND ccl2018 files" in report
+    assert "FIX  ccl2018 files" in report
     assert "Run `sagelib fetch ccl2018`" in report
 
 

@@ -21,7 +21,7 @@ from sagelib.syntax.diagram import arc_diagram
 from sagelib.syntax.edits import EditedTrees, with_head, with_join, with_relation
 from sagelib.syntax.search import search
 from sagelib.views.concordance import concordance
-from sagelib.views.drawings import VIEWS, heard_by, neighbourhood_marks, path_between, path_marks
+from sagelib.views.drawings import VIEWS, neighbourhood_marks, path_between, path_marks, senders_to
 from sagelib.views.explanation import show_explanation
 from sagelib.views.widgets import ErrorBrowser, ModelExplorer, TreeEditor
 
@@ -64,7 +64,7 @@ def test_every_view_draws_any_tree_with_every_word_and_arc_clickable(tree, data)
 @given(trees(), st.integers(1, 4))
 def test_a_word_hears_what_the_adjacency_matrix_says(tree, layers):
     walks = np.linalg.matrix_power(nx.to_numpy_array(tree.to_networkx().to_undirected()), layers)
-    assert heard_by(tree, 1, layers) == set(np.flatnonzero(walks[1]))
+    assert senders_to(tree, 1, layers) == set(np.flatnonzero(walks[1]))
 
 
 def test_marks_say_in_text_what_they_say_in_colour():

@@ -20,7 +20,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     commands = top.add_subparsers(required=True, dest="command", metavar="COMMAND")
 
-    doctor = _add(commands, "doctor", "say what is here, and how to mend the rest")
+    doctor = _add(commands, "doctor", "say what is here, and how to fix the rest")
 
     fetch = _add(commands, "fetch", "download corpora and models")
     known = ", ".join(resources.RESOURCES)
@@ -38,7 +38,7 @@ def make_parser() -> argparse.ArgumentParser:
     trains = _for_each_task(_add(commands, "train", "train a model, and save its best epoch"), "quick")
     for train in trains:
         train.add_argument("--out", type=expanded, required=True, metavar="DIR", help="the folder for the model")
-        meaning = "go on from this saved model, with its settings in place of a preset"
+        meaning = "continue training this saved model, with its settings in place of a preset"
         train.add_argument("--from", type=expanded, dest="start", metavar="DIR", help=meaning)
 
     meaning = "train and score every row of the paper's table of encoders"
@@ -67,7 +67,7 @@ def make_parser() -> argparse.ArgumentParser:
 
     for parser in (read, parse, *trains, *compares, predict, evaluate):
         parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
-        meaning = "the file's column of sentences, if not plain to see; its number, if there is no header"
+        meaning = "the file's column of sentences, if its header is not recognised; its number, if there is no header"
         parser.add_argument("--text-column", metavar="NAME", help=meaning)
         parser.add_argument("--label-column", metavar="NAME", help="its column of labels or of entities, likewise")
         parser.add_argument("--labels", metavar="PAIRS", help="what its labels mean, as in yes=metaphor,no=literal")

@@ -121,7 +121,7 @@ def _train(args: argparse.Namespace) -> int:
 
 
 def _start(args: argparse.Namespace) -> tuple[Any, Any]:
-    """The model to go on from, and the settings. As in `predict`, --encoder and --parser say where its own are now."""
+    """The starting model, and the settings. As in `predict`, --encoder and --parser say where its own are now."""
     changes = _changes(args)
     moved = {name: changes.pop(name, None) for name in ("parser", "encoder")}
     start = _task(args).load(args.start, _hardware(args), **moved)

@@ -35,7 +35,9 @@ def compare(
     """Make the runs that `folder` lacks. A variant that cannot run does not stop the rest. True if all are there."""
     corpus = labelled(corpus, task.answer)
     if select(corpus, "test").empty:
-        log.warning("There is no test split, so only dev is scored. Dev also chose the epoch, which flatters it.")
+        log.warning(
+            "There is no test split, so only dev is scored. Dev also chose the epoch, so its score is optimistic."
+        )
     data = digest(repr(corpus.to_numpy().tolist()))
     waiting = {}
     for seed in seeds:

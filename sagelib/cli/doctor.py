@@ -1,4 +1,4 @@
-"""What is here, and how to mend the rest. Nothing is downloaded or changed."""
+"""What is here, and how to fix the rest. Nothing is downloaded or changed."""
 
 import importlib.util
 import platform
@@ -22,7 +22,7 @@ class Finding(NamedTuple):
     remedy: str = ""
 
     def __str__(self) -> str:
-        line = f"{'MEND' if self.remedy else 'ok':<5}{self.topic:<26}{self.detail}"
+        line = f"{'FIX' if self.remedy else 'ok':<5}{self.topic:<26}{self.detail}"
         return f"{line}\n{'':<31}{self.remedy}" if self.remedy else line
 
 

@@ -10,7 +10,7 @@ from sagelib.storage.files import write_bytes, write_json
 
 log = logging.getLogger(__name__)
 
-FILES = ("*.ipynb", "checks.py", "solutions/*.ipynb")
+FILES = ("*.ipynb", "checks.py", "glossary.md", "solutions/*.ipynb")
 RECORD = ".copied.json"  # each notebook's hash as it was when it was copied
 
 

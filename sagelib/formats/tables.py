@@ -67,14 +67,14 @@ def no_header(tops: Iterable[Sequence[Sequence[Any]]], layout: Layout) -> UserEr
     if not filled:
         return UserError(f"holds no sentences: its first {HEADER_ROWS} rows are empty")
     return UserError(
-        f"is a table with no header row that has a column named {layout.text_column or ' or '.join(NAMES['text'])}. "
+        f"has no column named {layout.text_column or ' or '.join(NAMES['text'])}. "
         f"It has {listed(min(filled)[-1][:20])}; name the column of sentences with {option('text_column')}, "
-        "or, if there is no header, give that column's number"
+        "or, if it has no header row, give that column's number"
     )
 
 
 def named(header: list[str], lines: Iterable[Line], layout: Layout) -> Rows:
-    """Empty rows are passed over, and so is the header where it comes again, as it does in files that were joined."""
+    """Empty rows are skipped, and so is the header where it comes again, as it does in files that were joined."""
     names = [name.strip() for name in header]
     text_at, repeats = layout.keys(names).index("text"), 0
     for number, cells in lines:
@@ -94,7 +94,7 @@ def named(header: list[str], lines: Iterable[Line], layout: Layout) -> Rows:
                 [(name or f"column {n}", cell) for n, (name, cell) in pairs if f"{name}{cell}".strip()],
             )
     if repeats:
-        log.warning("Rows that repeat the header are passed over (%d).", repeats)
+        log.warning("Rows that repeat the header are skipped (%d).", repeats)
 
 
 def _lines(content: str, delimiter: str, first: int, width: int) -> Iterable[Line]:

@@ -75,7 +75,7 @@ def document(title: str, parts: Iterable[Passage], origin: str) -> str:
 
 
 def _blocks(element: Element, chapter: str, preserve: bool) -> Iterator[tuple[str, str, list[Span]]]:
-    """Any element that holds text of its own counts as a block, so that no text is passed over."""
+    """Any element that holds text of its own counts as a block, so that no text is skipped."""
     if (name := _name(element)) in NOT_TEXT:
         return
     preserve = element.get(SPACE, "preserve" * preserve) == "preserve"

@@ -138,7 +138,7 @@ class Detector(TaskModel):
         return [LABELS[index] for index in p.argmax(1)]
 
     def caution(self) -> str | None:
-        """What to know before trusting its answers on text that nobody has labelled."""
+        """What to know before trusting its predictions on text that nobody has labelled."""
         if not (total := sum(self.trained_on.values())):
             return "A model trained on ccl2018 expects nine sentences in ten to be metaphors, and will find too many."
         if (metaphors := 1 - self.trained_on["literal"] / total) < 0.5:

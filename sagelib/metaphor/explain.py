@@ -56,7 +56,7 @@ class Explainer:
     def split(self, tree: Tree, contrast: Contrast) -> dict[str, float]:
         """Three terms that add up to the margin, since equation (8) is linear. Refused for a model that lacks (8)."""
         if METAPHOR in contrast:
-            raise UserError("the odds of two classes together are no sum of terms")
+            raise UserError("the odds of two classes together are not a sum of terms")
         terms = branch_terms(self.model, lambda: self._logits(tree))
         return {name: _margin(term, contrast)[0] for name, term in terms.items()}
 

@@ -35,13 +35,13 @@ def beside_the_rest(rows: pd.DataFrame, chosen: pd.Series) -> pd.DataFrame:
 
 
 def compare(rows: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
-    """`rows`, with another run's answer as `before`, and as `change` whether this run fixed or broke it."""
-    answers = dict(zip(before["text"], before["predicted"], strict=True))
-    if lacking := sum(text not in answers for text in rows["text"]):
+    """`rows`, with another run's prediction as `before`, and as `change` whether this run fixed or broke it."""
+    predictions = dict(zip(before["text"], before["predicted"], strict=True))
+    if lacking := sum(text not in predictions for text in rows["text"]):
         raise UserError(
-            f"the other run has no answer for {lacking} of these sentences; predict the same rows with both"
+            f"the other run has no prediction for {lacking} of these sentences; predict the same rows with both"
         )
-    rows = rows.assign(before=rows["text"].map(answers))
+    rows = rows.assign(before=rows["text"].map(predictions))
     outcomes = {
         (False, True): "fixed",
         (True, False): "broke",

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 def checked_types(rows: pd.DataFrame, settings: PointerSettings, earlier: Sequence[str]) -> list[str]:
-    """The types to learn: those of the model to go on from, if any, and then the train rows' new ones."""
+    """The types to learn: those of the starting model, if any, and then the train rows' new ones."""
     types = sorted({entity.type for entities in rows["entities"][rows["split"] == "train"] for entity in entities})
     if not types:
         raise UserError("the training sentences hold no entities")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 class Window(NamedTuple):
     start: int
     end: int  # excluded
-    left: float  # it answers for the spans whose middle lies from here
+    left: float  # it predicts the spans whose middle lies from here
     right: float  # to just before here
 
     def answers_for(self, start: int, end: int) -> bool:
@@ -19,7 +19,7 @@ class Window(NamedTuple):
 
 
 def windows(length: int, size: int) -> Iterator[Window]:
-    """Each starts half a window after the last, so a span of up to size / 2 lies whole in the one that answers."""
+    """Each starts half a window after the last, so a span of up to size / 2 lies whole in the one that has it."""
     start, left = 0, 0.0
     while start + size < length:
         following = min(start + size // 2, length - size)

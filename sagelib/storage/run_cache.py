@@ -90,7 +90,7 @@ def load_or_train(prepare: Callable[[], Run], runs: str | os.PathLike[str]) -> A
         _say_what_changed(run, folder.parent)
         run.train_into(folder)
     except KeyboardInterrupt:
-        raise Stopped("Stopped. Run this cell again to go on from the last whole epoch, if there was one.") from None
+        raise Stopped("Stopped. Run this cell again to resume from the last whole epoch, if there was one.") from None
     if not run.model.finished:
         raise Stopped(
             f"Stopped after epoch {len(run.model.history)} of {run.model.settings.epochs}. "

@@ -22,7 +22,7 @@ BLANK_FORM, SPACE = re.compile(r"^(\d+)\t[^\S\t\n]*\t[^\t\n]*\t", re.M), "\0"  #
 
 
 def read_conllu(path: str | os.PathLike[str]) -> list[Tree]:
-    """The trees of a CoNLL-U file. Multiword tokens, empty nodes and spaces are not words, and are passed over."""
+    """The trees of a CoNLL-U file. Multiword tokens, empty nodes and spaces are not words, and are skipped."""
     with located(path):
         trees = [tree for tree, _ in sentences(read_text(paths.expanded(path)))]
         if not trees:

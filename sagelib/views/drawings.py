@@ -10,7 +10,7 @@ from sagelib.syntax.tree import Tree
 from sagelib.syntax.tree import path_between as path_between
 from sagelib.views.trees import layout
 
-PICKED, NEAR, HEARD, LIT_ARC, GROUND = "#ffd866", "#fff0bd", "#d9f0e6", "#b36b00", "#f3f4f6"
+PICKED, NEAR, SENDER, LIT_ARC, GROUND = "#ffd866", "#fff0bd", "#d9f0e6", "#b36b00", "#f3f4f6"
 
 
 def hierarchy(tree: Tree, glosses: Mapping[str, str], marks: Marks) -> str:
@@ -74,7 +74,7 @@ def matrix(tree: Tree, glosses: Mapping[str, str], marks: Marks) -> str:
 VIEWS = {"arcs": arc_diagram, "hierarchy": hierarchy, "matrix": matrix}
 
 
-def heard_by(tree: Tree, word: int, layers: int) -> set[int]:
+def senders_to(tree: Tree, word: int, layers: int) -> set[int]:
     """The nodes whose first vectors reach `word` after that many layers: those a walk of exactly so many steps away."""
     graph, reached = tree.to_networkx().to_undirected(), {word}
     for _ in range(layers):
@@ -83,16 +83,16 @@ def heard_by(tree: Tree, word: int, layers: int) -> set[int]:
 
 
 def neighbourhood_marks(tree: Tree, word: int, layers: int) -> Marks:
-    """A word, its head and its dependents; and a star on each word that it hears."""
+    """A word, its head and its dependents; and a star on each word that it receives messages from."""
     dependents = [node for node, head in enumerate(tree.heads, 1) if head == word]
     words = {node: Mark(NEAR, "dep") for node in dependents} | {word: Mark(PICKED, "this")}
     if word:
         words[tree.heads[word - 1]] = Mark(NEAR, "head")
-    for node in heard_by(tree, word, layers):
-        colour, note = words.get(node, Mark(HEARD))
+    for node in senders_to(tree, word, layers):
+        colour, note = words.get(node, Mark(SENDER))
         words[node] = Mark(colour, f"{note}*")
     legend = [Mark(PICKED, "this word"), Mark(NEAR, "its head, and its dependents (dep)")]
-    legend.append(Mark(HEARD, f"* sends it messages, at layer {layers} of the paper's GCN"))
+    legend.append(Mark(SENDER, f"* sends it messages, at layer {layers} of the paper's GCN"))
     return Marks(words, {node: Mark(LIT_ARC) for node in (word, *dependents)}, legend)
 
 

@@ -24,7 +24,7 @@ SLIGHT = 0.03  # a syntax branch that moves less probability than this hardly ma
 STRONGEST = 6  # words
 CONTRASTS = [(METAPHOR, "literal"), ("verb", "literal"), ("noun", "literal"), ("verb", "noun")]
 METHOD = (
-    "The margin is the logit of one class less that of the other. Each number in the drawing is the change in the "
+    "The margin is the logit of one class minus that of the other. Each number in the drawing is the change in the "
     "margin when that word is masked, or that arc removed. So a word with a negative number (purple) supports the "
     f"first class, and one with a positive number (green) supports the second. Full colour is ±{FULL_COLOUR:.0f}."
 )
@@ -90,7 +90,7 @@ def report(explainer_of: Callable[[Tree], Explainer], trees: Mapping[str, Tree],
 def syntax_verdict(model: Detector, corpus: pd.DataFrame | None = None) -> str:
     """How much trees matter to this model, measured on about 30 sentences of the corpus, or else of the sample."""
     if not model.settings.syntax:
-        return "<b>This model has no syntax branch:</b> no edit can change its answer."
+        return "<b>This model has no syntax branch:</b> no edit can change its prediction."
     rows = read("sample:dev") if corpus is None else corpus.sample(min(30, len(corpus)), random_state=0)
     if model.partner or model.running_code():  # x_syn may then be absent, or hold more than the tree
         subject, change, moved = "tree", "a random tree", tree_influence(model, rows)

@@ -23,7 +23,7 @@ def plot_confusion(gold: Iterable[str], predicted: Iterable[str], title: str, ax
     cells = np.vectorize("{}\n{:.0%}".format)(counts, shares)
     table = pd.DataFrame(shares, index=classes, columns=classes)
     sns.heatmap(table, annot=cells, fmt="", cmap="Purples", vmin=0, vmax=1, cbar=False, linewidths=2, ax=ax)
-    ax.set(title=title, xlabel="the model's answer", ylabel="the corpus's label")
+    ax.set(title=title, xlabel="predicted label", ylabel="true label")
     ax.tick_params(axis="y", rotation=0)
     return ax
 

@@ -80,7 +80,7 @@ class SentenceBox(anywidget.AnyWidget):
 
 
 class Choice(ipywidgets.Dropdown):
-    """A dropdown that shows a state. `on_pick` hears only what the user picks, and never what `show` sets."""
+    """A dropdown that shows a state. `on_pick` is called for what the user picks, never for what `show` sets."""
 
     def __init__(self, on_pick: Callable[[Any], object], tooltip: str, width: int) -> None:
         super().__init__(tooltip=tooltip, layout={"width": f"{width}px"})

@@ -220,7 +220,7 @@ class ErrorBrowser(Tool):
         start = self.page * PAGE
         shown = self.listed[start : start + PAGE].filter(["text", "tree", "label", "predicted", "before", "confidence"])
         heading = (
-            f"{start + 1} to {start + len(shown)} of {len(self.listed)} ({self._what()}), surest first. Click one."
+            f"{start + 1} to {start + len(shown)} of {len(self.listed)} ({self._what()}), by confidence. Click one."
         )
         table = errors.listing(reviewed(shown, self.notes, self.corrections), self.before_name)
         self.listing.html = (

@@ -16,7 +16,7 @@ from sagelib.syntax.edits import EditedTrees, with_head
 from sagelib.syntax.parsers import Parser, parse
 from sagelib.syntax.svg import Mark, Marks, safe
 from sagelib.syntax.tree import Tree
-from sagelib.views.drawings import PICKED, heard_by, neighbourhood_marks, path_between, path_marks
+from sagelib.views.drawings import PICKED, neighbourhood_marks, path_between, path_marks, senders_to
 from sagelib.views.widgets.elements import (
     About,
     Choice,
@@ -237,5 +237,5 @@ class TreeEditor(Tool):
         if len(self.picked) == 2:
             path = path_between(self.tree, *self.picked)
             return f"A path of length {len(path) - 1}: {' – '.join(names[node] for node in path)}"
-        heard = ", ".join(names[node] for node in sorted(heard_by(self.tree, self.picked[0], self.layers.value)))
-        return f"{names[self.picked[0]]} holds messages from: {heard}. Click a second word for the path to it."
+        senders = ", ".join(names[node] for node in sorted(senders_to(self.tree, self.picked[0], self.layers.value)))
+        return f"{names[self.picked[0]]} holds messages from: {senders}. Click a second word for the path to it."

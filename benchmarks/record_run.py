@@ -49,6 +49,7 @@ RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seed
     "ccl2018/no-syntax": ("--preset no-syntax", 3),
     "ccl2018/full": ("--preset full", 3),
     "ccl2018/robust": ("--preset robust", 3),
+    "ccl2018/with-cmre": ("--preset with-cmre", 3),
     "song-gaoseng-zhuan/quick": ("--preset quick", 2),
     "song-gaoseng-zhuan/full": ("--preset full", 2),
     "song-gaoseng-zhuan/no-rope": ("--preset quick --no-rope", 1),

@@ -77,7 +77,7 @@ def test_the_span_loss_trains_a_stock_model_differently(stand_in, sample, hardwa
 def test_the_preset_takes_spans_for_most_of_train_and_nothing_that_is_scored():
     corpus = read("ccl2018")
     own = select(corpus, "train")
-    rows = extras.with_extra_rows(own, corpus, preset("quick", span_weight=1.0, cmre_sentences=600))
+    rows = extras.with_extra_rows(own, corpus, preset("with-cmre", cmre_sentences=600))
     marked = rows[rows["cmre_roles"].map(max) > 0]
     assert (len(rows), len(marked) > len(own) / 2) == (len(own) + 600, True)
     scored = "\n".join(text for split in ("dev", "test") for text in select(corpus, split)["text"])

@@ -42,7 +42,7 @@ SOURCE, DEVICE = "source --text-column --label-column --sheet --labels --encodin
 TRAINING = f"""{SOURCE} {DEVICE} --preset --out --frozen --no-frozen --encoder-layers --epochs --batch-size
     --learning-rate --weight-decay --warmup --size --dropout"""
 METAPHOR = f"{TRAINING} --parser --feed-forward --min-count --trees --csr-sentences"
-METAPHOR += " --prior-power --partner --no-partner"
+METAPHOR += " --prior-power --partner --no-partner --span-weight --cmre-sentences"
 NER = f"{TRAINING} --rope --no-rope --lstm --window --simplify --no-simplify --share --min-steps"
 NER += " --input-dropout --by-sentence --no-by-sentence --flat --no-flat --carry --unpunctuated"
 COMMANDS = {
@@ -63,7 +63,7 @@ COMMANDS = {
     "evaluate": f"model {SOURCE} {DEVICE} --parser --encoder --output --corrections",
 }
 PRESETS = {
-    "metaphor": "quick full no-syntax encoder-only encoder-plus-syntax best robust paper",
+    "metaphor": "quick full no-syntax encoder-only encoder-plus-syntax best robust with-cmre paper",
     "ner": "quick full paper histories",
     "mapping": "quick full prose",
 }
@@ -78,7 +78,7 @@ NAMES = {
     "sagelib.export": "beside(own,new) own_columns(path,**layout) plain_records(table) write_table(table,path)",
     "sagelib.hardware": "Hardware(device,precision)",
     "sagelib.hub": "get(name)",
-    "sagelib.intervals": "bootstrap_interval(rows,score)",
+    "sagelib.intervals": "bootstrap_interval(rows,score) combined_interval(by_seed,over_sentences)",
     "sagelib.mapping": "corpus presets report train",
     "sagelib.mapping.corpus": "available() corrections(path=) read(source,**layout)",
     "sagelib.mapping.markers": "MARKERS",
@@ -92,9 +92,10 @@ NAMES = {
     "sagelib.mapping.train": "load_or_train(corpus,settings,hardware=,runs=)",
     "sagelib.metaphor": "LABELS PROBABILITIES corpus presets train",
     "sagelib.metaphor.corpus": "available() corrections(path=) read(source,**layout) with_trees(corpus,parser=)",
+    "sagelib.metaphor.cues": "BE LIKE cues_in(text)",
     "sagelib.metaphor.detector": "Detector(settings,encoder,vocabulary,scheme,hardware)",
     "sagelib.metaphor.gains": """mean_f1(gold,answers) resampled_gains(gold,a,b,redraw_seeds=)
-        stored_probabilities(variant,ids,folder=)""",
+        gain_interval(gold,a,b) stored_probabilities(variant,ids,folder=)""",
     "sagelib.metaphor.model": """GCNLayer(size) SaGE(width,vocabulary,settings) SemanticBranch(width,settings)
         SyntaxBranch(vocabulary,settings) TransformerLayer(width,feed_forward,dropout)""",
     "sagelib.metaphor.presets": "paper_variants(base) preset(name,**changes)",
@@ -105,7 +106,7 @@ NAMES = {
         in_slice(rows,confidence=,length=,text=,pattern=)""",
     "sagelib.metaphor.train": """label_loss(logits,labels) load_or_train(corpus,settings,hardware=,runs=,architecture=)
         train(corpus,settings,hardware=,architecture=)""",
-    "sagelib.metaphor.vocabulary": "Vocabulary(words,relations)",
+    "sagelib.metaphor.vocabulary": "Vocabulary(words,relations) tokens_of_nodes(tree,offsets)",
     "sagelib.ner": "corpus presets report scores train",
     "sagelib.ner.corpus": "SONG available() corrections(path=) read(source,**layout)",
     "sagelib.ner.entities": "Entity(start_idx,end_idx,type,entity) NESTINGS places(entities)",
@@ -164,7 +165,7 @@ ATTRIBUTES = {
     "Encoder": "_packed(tokens,sentences) forward(ids) model tokenize(texts) tokenizer",
     "Sentences": "attend(q,k,v,heads) is_token mean(x) owner pack(padded) pad(packed) position",
     "Vocabulary": "batch(graphs,device) edge_type(relation,upward) edge_types of(trees,min_count) words",
-    "Graphs": "edge_type node_type sentences source target word_vectors(E)",
+    "Graphs": "aligned(node_tokens,sentences) edge_type node_type sentences source target word_vectors(E)",
     "Graph": "arcs edges nodes",
     "Edge": "relation source target upward",
     "SaGESettings": """batch_size csr_sentences encoder epochs gcn_layers learning_rate min_count parser prior_power
@@ -204,7 +205,7 @@ def test_the_commands_and_their_flags():
     }
     for task, names in PRESETS.items():
         assert list(found[f"train {task}"]["--preset"].choices) == names.split()
-    assert workbook.OPERANDS == {"setup": 0, "doctor": 0, "test": 0, "html": 0, "pack": 1}
+    assert workbook.OPERANDS == {"setup": 0, "doctor": 0, "test": 0, "html": 0, "pack": 1, "assign": 1, "grade": 2}
 
 
 def test_the_python_names():

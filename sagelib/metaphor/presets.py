@@ -52,6 +52,7 @@ PRESETS = {
     "encoder-plus-syntax": SaGESettings(transformer=False),
     "best": SaGESettings(prior_power=0.5, partner=True),
     "robust": SaGESettings(csr_sentences=1800),
+    "with-cmre": on_frozen_encoder(SaGESettings(span_weight=1.0)),
     "paper": SaGESettings(encoder="hfl/chinese-electra-base-discriminator", parser="ltp:LTP/small"),
 }
 

@@ -3,11 +3,13 @@ import re
 import shutil
 
 import nbformat
+import pandas as pd
 import pytest
 
 from notebooks.checks import EXERCISES
 from sagelib.export import own_columns, write_table
 from sagelib.metaphor import LABELS
+from sagelib.metaphor.corpus import read
 from sagelib.ner import corpus as ner
 from sagelib.ner.entities import moved
 from sagelib.syntax import parsers
@@ -47,6 +49,40 @@ def test_every_exercise_has_a_solution(path):
     )
     exercises = re.findall(r"^(\d)\. \*\*", lesson.partition("## Exercises")[2], re.M)
     assert exercises == re.findall(r"^## (\d)\. ", solutions, re.M) != []
+
+
+@pytest.mark.parametrize("path", LESSONS[:-1], ids=lambda path: path.stem)
+def test_a_lesson_ends_with_references_and_gives_the_chinese_that_the_glossary_says(path):
+    cells = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown"]
+    assert cells[-1].startswith("## References")
+    assert cells[-1].count("](https://") >= 2
+    rows = [line.split(" | ") for line in (path.parent / "glossary.md").read_text("utf-8").splitlines()]
+    terms = [row[1] for row in rows if path.name in row[-1]]
+    assert terms == [term for term in terms if term in "".join(cells)] != []
+
+
+def test_the_annotation_study_is_blind_and_lists_what_is_disputed(tmp_path, monkeypatch, capsys, sample):
+    cells = [cell.source for cell in nbformat.read(LESSONS[1], 4).cells]
+    make, score = (next(source for source in cells if mark in source) for mark in ("LABELLERS =", "disputed ="))
+    seen = sample[::7]
+    names = {"pd": pd, "read": read, "fire": seen, "nouns": seen, "uses": seen, "fleiss_kappa": len}
+    monkeypatch.chdir(tmp_path)
+    exec(make, names)
+    sheets = {path: own_columns(path) for path in sorted(tmp_path.glob("study/*"))}
+    assert len({tuple(sheet["text"]) for sheet in sheets.values()}) == 3
+    labels = sample.set_index("text")["label"]
+    for number, (path, sheet) in enumerate(sheets.items()):
+        assert (list(sheet), sheet["label"].any()) == (["text", "gloss", "label", "note"], False)
+        assert sheet["text"].map(labels).value_counts().tolist() == [20] * 3
+        sheet["label"] = sheet["text"].map(labels).replace({"noun": "名词隐喻"})
+        if number == 2:
+            sheet.loc[disputed := sheet.index[sheet["label"] == "verb"][:4], ["label", "note"]] = "literal", "太常见"
+        write_table(sheet, path)
+    exec(f"{make}\n{score}", names)  # which must keep the filled sheets
+    said, listed = capsys.readouterr().out, own_columns("study/to-adjudicate.xlsx")
+    assert "A and B agree on 100%" in said
+    assert "B and C agree on 93%, and Cohen's kappa is 0.90" in said
+    assert (set(listed["text"]), set(listed["C's note"])) == (set(sheet["text"][disputed]), {"太常见"})
 
 
 def run_08(table, folder, entities, **columns):

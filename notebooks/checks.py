@@ -133,7 +133,8 @@ def random_tree(rng: random.Random, size: int, relations: str = "nsubj dobj advm
     for place, word in enumerate(order):
         heads[word] = rng.choice(order[:place] or [0])
     words = "甲乙丙丁戊己庚辛壬癸"[:size]
-    return Tree(words, tuple(words), [heads[word] for word in sorted(heads)], rng.choices(relations.split(), k=size))
+    names = rng.choices(relations.split(), k=size)
+    return Tree(words, tuple(words), tuple(heads[word] for word in sorted(heads)), tuple(names))
 
 
 def random_span(rng: random.Random, length: int) -> tuple[int, int]:
@@ -143,12 +144,12 @@ def random_span(rng: random.Random, length: int) -> tuple[int, int]:
 
 @exercise("00.2", "A row is a true class and a column a predicted one. The matrix may be a list: see np.array.")
 def _(class_scores: Any) -> None:
-    for (rng, size), kind in zip(cases(), itertools.cycle([np.ndarray.tolist, np.array])):
+    for rng, size in cases():
         classes = 3 + size // 6
         matrix, k = integers(rng, 1, 9, classes, classes), rng.randrange(classes)
         precision, recall = matrix[k, k] / matrix[:, k].sum(), matrix[k, k] / matrix[k].sum()
         right = precision, recall, 2 * precision * recall / (precision + recall)
-        compare(class_scores, {"matrix": kind(matrix), "k": k}, right)
+        compare(class_scores, {"matrix": matrix.tolist() if k < 2 else matrix, "k": k}, right)
 
 
 @exercise("00.3", "The model that is kept is the one from the epoch with the best dev score, which need not be last.")
@@ -383,7 +384,7 @@ def _(least_sure: Any) -> None:
     for rng, size in cases():
         p, names, n = probabilities(rng, size + 1), "abcdefghij"[: size + 1], rng.randint(1, size)
         rows = pd.DataFrame(p, list(names), ["p_literal", "p_verb", "p_noun"]).assign(text=list(names))
-        right = sorted(sorted(names, key=lambda name, p=p: p[ord(name) - ord("a")].max())[:n])
+        right = sorted(names[row] for row in p.max(1).argsort()[:n])
         compare(least_sure, {"rows": rows, "n": n}, right, lambda chosen: sorted(chosen.index))
 
 

@@ -1,6 +1,6 @@
 """Confidence intervals for a score: over test sentences, and over seeds too."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def bootstrap_interval(rows: np.ndarray, score: Callable[[np.ndarray], float]) -
     return [float(end) for end in result.confidence_interval]
 
 
-def combined_interval(by_seed: Sequence[float] | np.ndarray, over_sentences: Sequence[float]) -> list[float]:
+def combined_interval(by_seed: Sequence[float] | np.ndarray, over_sentences: Iterable[float]) -> list[float]:
     """A 95% interval over both seeds and sentences, which is never narrower than either alone.
 
     On each side, the margin of Student's t over the seeds and the margin over the sentences add in squares.

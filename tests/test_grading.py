@@ -67,7 +67,7 @@ def test_right_gets_every_point_and_wrong_and_blank_get_none(week, tmp_path):
     *most, tests, report = (int(re.search(r"of (\d+)", name)[1]) for name in table)
     assert (sum(most), tests + report) == (tests, 100)
     assert table.astype(object).fillna("to mark").T.to_dict("list") == {
-        "blank.ipynb": [0] * (len(most) + 2),
+        "blank.ipynb": [0] * (len(most) + 1) + ["to mark"],
         "right.ipynb": [*most, tests, "to mark"],
         "wrong.ipynb": [0] * (len(most) + 1) + ["to mark"],
     }
@@ -97,6 +97,8 @@ def test_no_submission_stops_the_others_or_gains_by_changing_the_tests(tmp_path)
     tests = [cell for cell in changed.cells if cell.source.startswith("assert")]
     tests[0].source, tests[1].metadata.tags = "pass", ["skip-execution"]
     changed.cells.remove(tests[2])
+    copied = submission(week, {line: f"__import__('warnings').warn('a warning') or {line}"})
+    copied.cells += [nbformat.v4.new_code_cell(c.source, metadata=c.metadata) for c in copied.cells[3:5]]
     crashes, ignores = submission(week), submission(week)
     crashes.cells.append(nbformat.v4.new_code_cell("import os; os._exit(1)"))
     ignores.cells.insert(0, nbformat.v4.new_code_cell(stubborn))
@@ -106,7 +108,7 @@ def test_no_submission_stops_the_others_or_gains_by_changing_the_tests(tmp_path)
         "endless.ipynb": submission(week, {line: "sum(1 for _ in iter(int, 1))"}),
         "ignores.ipynb": ignores,
         "other.ipynb": submission("week1"),
-        "张 三[2]/作业 (1).ipynb": submission(week, {line: f"__import__('warnings').warn('hm') or {line}"}),
+        "张 三[2]/作业 (1).ipynb": copied,
         "张 三[2]/.ipynb_checkpoints/作业.ipynb": changed,
     }
     (folder := tmp_path / "作业").mkdir()
@@ -120,7 +122,7 @@ def test_no_submission_stops_the_others_or_gains_by_changing_the_tests(tmp_path)
         "cut.ipynb": ("not marked: the file is damaged", -1),
         "endless.ipynb": ("marked; cells stopped after 6 s: 1", 40),
         "ignores.ipynb": ("not marked: its kernel died or could not be interrupted", -1),
-        "other.ipynb": ("not marked: it is not a copy of the hand-out for week2", -1),
+        "other.ipynb": ("not marked: it is not a copy of this week's hand-out", -1),
         "张 三[2]/作业 (1).ipynb": ("marked", 60),
     }
     found = zip(table.index, table["status"], table["tests (of 60)"].fillna(-1), strict=True)

@@ -81,15 +81,14 @@ def grade(week: str, folder: Path, seconds: int = SECONDS) -> Path:
         raise UserError(f"{folder} is not a folder that holds submissions")
     marked, rows = folder.with_name(f"{folder.name}-marked"), []
     with course(week) as folders:
-        tests, reports = _questions(nbformat.read(SOURCES[week], 4))
+        tests, reports = _questions(blank := nbformat.read(_place(folders, "release"), 4))
         for number, file in enumerate(files):
             name, student = file.relative_to(folder), f"student{number}"  # nbgrader uses this one in patterns
             row: dict[str, Any] = {"submission": name.as_posix()}
             try:
-                points, row["status"] = _mark(folders, student, _read(file, week, tests), seconds)
+                points, row["status"] = _mark(folders, student, _restored(_read(file), blank), seconds)
                 write_bytes(marked / name, _place(folders, "autograded", student).read_bytes())
-                row |= {question: points[question] for question in tests | reports}
-                row["tests"] = sum(points[question] for question in tests)
+                row |= points | {"tests": sum(points.values())}
             except UserError as error:
                 row["status"] = f"not marked: {error}"
             print(f"{number + 1} of {len(files)}: {name}: {row['status']}", file=sys.stderr, flush=True)
@@ -101,43 +100,54 @@ def grade(week: str, folder: Path, seconds: int = SECONDS) -> Path:
     return gradebook
 
 
+def _name(cell: Any) -> str | None:
+    return cell.metadata.get("nbgrader", {}).get("grade_id")
+
+
 def _questions(notebook: Any) -> tuple[dict[str, int], dict[str, int]]:
     """The points of those that tests mark, and of those that a person marks."""
-    graded = [cell.metadata.nbgrader for cell in notebook.cells if cell.metadata.get("nbgrader", {}).get("grade")]
+    graded = [cell.metadata.nbgrader for cell in notebook.cells if _name(cell) and cell.metadata.nbgrader.grade]
     tests, reports = ({q.grade_id: q.points for q in graded if q.solution == by_hand} for by_hand in (False, True))
     return tests, reports
 
 
-def _read(file: Path, week: str, tests: dict[str, int]) -> Any:
+def _read(file: Path) -> Any:
     if file.suffix.lower() != ".ipynb":
         raise UserError("it is not a notebook, and holds none; unpack it if it is an archive")
     try:
-        notebook = nbformat.reads(file.read_text("utf-8-sig"), 4)
-        names = {cell.metadata.get("nbgrader", {}).get("grade_id") for cell in notebook.cells}
+        return nbformat.reads(file.read_text("utf-8-sig"), 4)
     except (OSError, ValueError, AttributeError, nbformat.ValidationError):
-        raise UserError("the file is damaged, or is not a notebook") from None
-    if names.isdisjoint(tests):
-        raise UserError(f"it is not a copy of the hand-out for {week}")
-    for cell in notebook.cells:
-        cell.metadata.pop("tags", None)  # a test that is tagged skip-execution would pass
+        raise UserError("the file is damaged, or is not a notebook in UTF-8") from None
+
+
+def _restored(notebook: Any, blank: Any) -> Any:
+    """With the hand-out's own metadata, and with any test that was deleted put back at the end.
+
+    nbgrader fails on a cell that was copied, and passes a test that is tagged skip-execution.
+    """
+    tests, unseen = _questions(blank)[0], {_name(cell): cell for cell in blank.cells if _name(cell)}
+    for cell in reversed(notebook.cells):  # of several copies, the last counts
+        cell.metadata = unseen.pop(_name(cell)).metadata if _name(cell) in unseen else {}
+    if tests.keys() <= unseen.keys():
+        raise UserError("it is not a copy of this week's hand-out")
+    notebook.cells += [cell for name, cell in unseen.items() if name in tests]
     return notebook
 
 
 def _mark(folders: CourseDirectory, student: str, notebook: Any, seconds: int) -> tuple[dict[str, Any], str]:
-    """Each question's points, which are None where a person must give them; and how the run went."""
+    """The points from each test, and how the run went."""
     config = Config()
     config.Execute.timeout, config.Execute.shutdown_kernel = seconds, "immediate"
-    config.OverwriteCells.add_missing_cells = True
     config.IgnorePattern.enabled, config.IgnorePattern.pattern = True, "(?s).*"  # or a warning would fail a test
     write_bytes(_place(folders, "submitted", student), nbformat.writes(notebook).encode())
     folders.student_id = student
     try:
         Autograde(folders, config=config, log=quiet).start()
     except NbGraderException:
-        raise UserError("its kernel died or could not be interrupted, or its question cells were removed") from None
+        raise UserError("its kernel died or could not be interrupted") from None
     with Gradebook(folders.db_url) as book:
         grades = book.find_submission_notebook(folders.assignment_id, folders.assignment_id, student).grades
-        points = {grade.name: grade.auto_score for grade in grades}
+        points = {grade.name: grade.auto_score for grade in grades if grade.cell.cell_type == "code"}
     cells = nbformat.read(_place(folders, "autograded", student), 4).cells
     stopped = sum(any(x.get("ename") == "CellTimeoutError" for x in cell.get("outputs", [])) for cell in cells)
     return points, f"marked; cells stopped after {seconds} s: {stopped}" if stopped else "marked"

@@ -129,5 +129,5 @@ def test_a_slice_beside_the_rest(rows):
 def test_two_runs_are_compared_by_text(rows):
     before = rows.assign(predicted=["noun", "literal", "noun", "verb"])[::-1]
     assert list(compare(rows, before)["change"]) == ["fixed", "broke", "both right", "both wrong"]
-    with pytest.raises(UserError, match="no answer for 1"):
+    with pytest.raises(UserError, match="no prediction for 1"):
         compare(rows, before[1:])

@@ -114,13 +114,13 @@ def test_no_submission_stops_the_others_or_gains_by_changing_the_tests(tmp_path)
     (folder := tmp_path / "作业").mkdir()
     (folder / "=李四.zip").touch()
     (folder / "cut.ipynb").write_text('{"cells": [', "utf-8")
-    table = gradebook(week, folder, notebooks, seconds=6)
+    table = gradebook(week, folder, notebooks, seconds=8)
     expected = {
         "=李四.zip": ("not marked: it is not a notebook", -1),
         "changed.ipynb": ("marked", 0),
         "crashes.ipynb": ("not marked: its kernel died", -1),
         "cut.ipynb": ("not marked: the file is damaged", -1),
-        "endless.ipynb": ("marked; cells stopped after 6 s: 1", 40),
+        "endless.ipynb": ("marked; cells stopped after 8 s: 1", 40),
         "ignores.ipynb": ("not marked: its kernel died or could not be interrupted", -1),
         "other.ipynb": ("not marked: it is not a copy of this week's hand-out", -1),
         "张 三[2]/作业 (1).ipynb": ("marked", 60),

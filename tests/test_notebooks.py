@@ -30,15 +30,16 @@ def printed(notebook, stream):
     return "".join(output.text for output in outputs(notebook) if output.get("name") == stream)
 
 
-@each_notebook
-def test_it_runs_on_the_sample_with_no_parser_and_no_warning(path, tmp_path):
-    notebook = run(path, tmp_path)
-    assert printed(notebook, "stderr") == ""  # a character that the font lacks would warn
-    assert "Corpus: sample" in printed(notebook, "stdout")
-    sign = "✓" if path in SOLUTIONS else "○"  # a solution passes each of its lesson's checks, and a blank passes none
-    assert re.findall(r"^([✓✗○]) (\d\d\.\d)", shown(notebook), re.M) == [
-        (sign, n) for n in EXERCISES if n[:2] == path.name[:2]
-    ]
+@pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
+def test_a_lesson_and_its_solutions_run_on_the_sample_with_no_parser_and_no_warning(lesson, tmp_path):
+    """In one folder, as a student runs them, so that a model that both need is trained once."""
+    for path in [lesson, *(path for path in SOLUTIONS if path.name == lesson.name)]:
+        notebook = run(path, tmp_path)
+        assert printed(notebook, "stderr") == ""  # a character that the font lacks would warn
+        assert "Corpus: sample" in printed(notebook, "stdout")
+        sign = "✓" if path in SOLUTIONS else "○"  # a solution passes each check, and a blank passes none
+        verdicts = re.findall(r"^([✓✗○]) (\d\d\.\d)", shown(notebook), re.M)
+        assert verdicts == [(sign, number) for number in EXERCISES if number[:2] == path.name[:2]]
 
 
 @pytest.mark.parametrize("path", [path for path in LESSONS if path.stem != "lab"], ids=lambda path: path.stem)
@@ -123,12 +124,10 @@ def test_notebook_08_runs_on_a_users_own_files(sample, tmp_path):
     assert re.search(f"{text} +2 +False +False", tables)  # two copies, with no conflict and no overlap
 
 
-def test_notebook_08_predicts_for_a_file_with_no_labels(sample, tmp_path):
+def test_notebook_08_runs_on_a_file_with_no_labels_and_on_labels_of_yes_and_no(sample, tmp_path):
     answers, _ = run_08(sample[["text"]][:30], tmp_path, ner.read("sample")[["text"]])
     assert (set(answers["used_as"]), answers["predicted"].isin(LABELS).all()) == ({"left out"}, True)
 
-
-def test_notebook_08_runs_on_labels_of_yes_and_no(sample, tmp_path):
     table = sample[["text"]].assign(label=["否" if label == "literal" else "是" for label in sample["label"]])
     answers, _ = run_08(table, tmp_path, ner.read("sample")[["text"]], labels="是=metaphor,否=literal")
     assert set(answers["predicted"]) <= {"literal", "metaphor"}

@@ -165,7 +165,7 @@ ATTRIBUTES = {
     "Encoder": "_packed(tokens,sentences) forward(ids) model tokenize(texts) tokenizer",
     "Sentences": "attend(q,k,v,heads) is_token mean(x) owner pack(padded) pad(packed) position",
     "Vocabulary": "batch(graphs,device) edge_type(relation,upward) edge_types of(trees,min_count) words",
-    "Graphs": "aligned(node_tokens,sentences) edge_type node_type sentences source target word_vectors(E)",
+    "Graphs": "aligned(node_tokens,tokens) edge_type node_type sentences source target word_vectors(E)",
     "Graph": "arcs edges nodes",
     "Edge": "relation source target upward",
     "SaGESettings": """batch_size csr_sentences encoder epochs gcn_layers learning_rate min_count parser prior_power

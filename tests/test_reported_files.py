@@ -90,8 +90,8 @@ def test_metaphor_files(name, right):
     ("name", "message"),
     [
         ("untyped-tags.txt", "line 1: '齊 B' .* needs its type"),
-        ("label-tab-text.txt", "is a table .* that column's number"),
-        ("excel-unicode-other-header.txt", "is a table .* '例句', '标签'"),
+        ("label-tab-text.txt", "is a table, .* that column's number"),
+        ("excel-unicode-other-header.txt", "is a table, .* '例句', '标签'"),
         ("json-lines.txt", "line 1, line 2: has no text, only 'sent', 'tenor'"),
         ("error-cells.xlsx", "row 2: #N/A is Excel's error"),
         ("unknown-header.csv", "It has 'sent_txt', 'tags';"),

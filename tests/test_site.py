@@ -61,7 +61,7 @@ def test_it_fits_a_phone_and_can_be_searched_and_each_slide_fits_a_screen(site, 
             assert min(page.evaluate(shares), default=1) > 0.74
         page.goto((site / f"{LESSONS[2].stem}.html").as_uri())
         assert page.locator("nav").bounding_box()["height"] < 100
-        page.locator(".output_svg + .cue:visible").first.wait_for()
+        page.locator(".cue:visible + .output_svg").first.wait_for()
         page.click("summary")
         page.fill("[type=search]", "借喻 SICKLE")
         page.click("#found a")

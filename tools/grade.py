@@ -18,7 +18,7 @@ import pandas as pd
 from nbgrader.api import Gradebook
 from nbgrader.converters import Autograde, GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
-from nbgrader.preprocessors import InstantiateTests
+from nbgrader.preprocessors import InstantiateTests, SaveCells
 from traitlets.config import Config
 
 from sagelib.errors import UserError
@@ -32,8 +32,8 @@ quiet = logging.Logger("nbgrader", logging.CRITICAL)  # what went wrong is said 
 
 
 @contextmanager
-def course(week: str) -> Iterator[CourseDirectory]:
-    """A temporary nbgrader course that has this one assignment, with its hand-out and its hidden tests."""
+def course(week: str, to_mark: bool = True) -> Iterator[CourseDirectory]:
+    """A temporary nbgrader course that has this one assignment, with its hand-out and, to mark, its database."""
     if not SOURCES:
         raise UserError("this copy has no assignments; use a clone of the workbook, and not a packed copy")
     if week not in SOURCES:
@@ -41,8 +41,9 @@ def course(week: str) -> Iterator[CourseDirectory]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as root:
         folders = CourseDirectory(root=root, assignment_id=week)
         write_bytes(_place(folders, "source"), SOURCES[week].read_bytes())
-        release = GenerateAssignment(folders, log=quiet)
-        release.preprocessors.remove(InstantiateTests)  # unused here, and it starts a kernel
+        release = GenerateAssignment(folders, no_database=not to_mark, log=quiet)
+        unused = [InstantiateTests] if to_mark else [InstantiateTests, SaveCells]  # each takes seconds to start
+        release.preprocessors = [step for step in release.preprocessors if step not in unused]
         release.start()
         yield folders
 
@@ -52,7 +53,7 @@ def _place(folders: CourseDirectory, step: str, student: str = ".") -> Path:
 
 
 def hand_out(week: str) -> bytes:
-    with course(week) as folders:
+    with course(week, to_mark=False) as folders:
         return _place(folders, "release").read_bytes()
 
 

@@ -67,7 +67,7 @@ def no_header(tops: Iterable[Sequence[Sequence[Any]]], layout: Layout) -> UserEr
     if not filled:
         return UserError(f"holds no sentences: its first {HEADER_ROWS} rows are empty")
     return UserError(
-        f"has no column named {layout.text_column or ' or '.join(NAMES['text'])}. "
+        f"is a table, but has no column named {layout.text_column or ' or '.join(NAMES['text'])}. "
         f"It has {listed(min(filled)[-1][:20])}; name the column of sentences with {option('text_column')}, "
         "or, if it has no header row, give that column's number"
     )

@@ -31,8 +31,8 @@ if (menu) {
 
 for (const box of document.querySelectorAll(".scrolls, .scrolls div")) {
   if (getComputedStyle(box).overflowX !== "auto") continue;
-  const cue = element("span", { className: "cue", hidden: true }, "Scroll sideways to see the rest →");
-  box.after(cue);
+  const cue = element("span", { className: "cue", hidden: true }, "Scroll sideways to see all of this →");
+  box.before(cue);
   const observer = new ResizeObserver(() => {
     cue.hidden = box.scrollWidth <= box.clientWidth + 4;
     box.tabIndex = cue.hidden ? -1 : 0;

@@ -34,8 +34,6 @@ quiet = logging.Logger("nbgrader", logging.CRITICAL)  # what went wrong is said 
 @contextmanager
 def course(week: str, to_mark: bool = True) -> Iterator[CourseDirectory]:
     """A temporary nbgrader course that has this one assignment, with its hand-out and, to mark, its database."""
-    if not SOURCES:
-        raise UserError("this copy has no assignments; use a clone of the workbook, and not a packed copy")
     if week not in SOURCES:
         raise UserError(f"there is no assignment {week!r}; choose from {', '.join(SOURCES)}")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as root:
@@ -58,7 +56,7 @@ def hand_out(week: str) -> bytes:
 
 
 def assign(folder: Path) -> None:
-    files = {folder / f"{week}.ipynb": hand_out(week) for week in SOURCES or [""]}
+    files = {folder / f"{week}.ipynb": hand_out(week) for week in SOURCES}
     if changed := [path for path, data in files.items() if path.exists() and path.read_bytes() != data]:
         raise UserError(f"{changed[0]} exists, and is not this hand-out; choose another folder")
     for path, data in files.items():
@@ -156,6 +154,8 @@ def _mark(folders: CourseDirectory, student: str, notebook: Any, seconds: int) -
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="nbgrader|nbformat")  # about their own code; nothing for a marker to do
+    if not SOURCES:
+        sys.exit("This copy has no assignments. Use a clone of the workbook, and not a packed copy.")
     command, *weeks, target = sys.argv[1:]
     try:
         if command == "assign":

@@ -9,8 +9,7 @@ no dev split: a trial keeps its last epoch. benchmarks/judge_ideas.py scores the
 
 import argparse
 import itertools
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -96,8 +95,7 @@ class Candidate(SaGE):
         """For each node the mean of its tokens, [nodes, width]. Root has [CLS] and [SEP]."""
         shares = []
         for tree in (self.trees[row] for row in rows):
-            encoded = self.encoder.tokenizer(tree.text, split_special_tokens=True, return_offsets_mapping=True)
-            left, right = torch.tensor(encoded["offset_mapping"]).T
+            left, right = torch.tensor(self.encoder.offsets([tree.text])[0]).T
             inside = torch.stack([left == right, *((left < end) & (start < right) for start, end in tree.spans)])
             shares.append(inside / inside.sum(1, keepdim=True).clamp(min=1))
         return torch.block_diag(*shares).to(E.device) @ E
@@ -115,8 +113,8 @@ def train(
             averaged.update_parameters(model)
         return nn.functional.cross_entropy(model.logits(rows), gold[rows])
 
-    trained: nn.Module = nn.ModuleList([model, spans]).to(model.hardware.device) if spans else model
-    loss: Callable[[list[int]], Tensor] = partial(spans, model.semantic.transformer, loss_of) if spans else loss_of
+    assert model.semantic.transformer
+    trained, loss = spans.added_to(model, model.semantic.transformer, loss_of) if spans else (model, loss_of)
     fit(trained, learn, loss, itertools.count().__next__, settings, model.hardware)  # a score that always rises
     return averaged.module.eval()
 

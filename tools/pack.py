@@ -14,15 +14,8 @@ from sagelib.storage.files import atomic
 from sagelib.syntax import ltp_parser, spacy_parser
 
 ROOT = Path(__file__).resolve().parents[1]
-FOLDERS = (
-    "sagelib",
-    "notebooks",
-    "data",
-    "docs",
-    "tools",
-    "tests",
-    "benchmarks",
-)  # not assignments, which has solutions
+# Not assignments, which has solutions.
+FOLDERS = ("sagelib", "notebooks", "data", "docs", "tools", "tests", "benchmarks")
 FILES = ["workbook.py", "pyproject.toml", "requirements.txt", "LICENSE", "CITATION.cff", ".gitignore"]
 FILES += ["README.md", "README.zh.md"]
 NOT_OURS = shutil.ignore_patterns(".*", "__pycache__", "runs", "example")

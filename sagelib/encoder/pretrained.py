@@ -45,6 +45,10 @@ class Encoder(nn.Module):
                 )
         return ids
 
+    def offsets(self, texts: list[str]) -> list[list[tuple[int, int]]]:
+        """Each token's span in its text, which is empty for a special token. Only a fast tokenizer gives them."""
+        return self.tokenizer(texts, split_special_tokens=True, return_offsets_mapping=True)["offset_mapping"]
+
     def forward(self, ids: Sequence[list[int]]) -> Tensor:
         """A vector for every token of every sentence, packed: [tokens, width]."""
         device = self.model.device

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from sagelib import hub
 from sagelib.corpora import labelled, select, training_rows
-from sagelib.corpora.overlap import without_near_copies
+from sagelib.corpora.overlap import in_hash_order, without_near_copies
 from sagelib.errors import UserError, excerpt
 from sagelib.hardware import TRAINING_ADVICE, Hardware, memory_advice
 from sagelib.mapping import prose
@@ -25,7 +25,6 @@ from sagelib.mapping.presets import MappingSettings
 from sagelib.mapping.scores import pairs, pooled_f1, spans
 from sagelib.storage import run_cache
 from sagelib.storage.checkpoints import Checkpoint
-from sagelib.storage.files import digest
 from sagelib.training import fit, repeated
 
 log = logging.getLogger(__name__)
@@ -104,7 +103,7 @@ def prepare(
 def _from_csr(count: int, scored: list[str]) -> pd.DataFrame:
     """The same rows for every seed, with `csr` as their split."""
     rows = without_near_copies(read("csr:train"), scored)
-    rows = rows[rows["text"].str.len() <= LONGEST_FROM_CSR].sort_values("text", key=lambda texts: texts.map(digest))
+    rows = in_hash_order(rows[rows["text"].str.len() <= LONGEST_FROM_CSR])
     if len(rows) < count:
         raise UserError(f"csr_sentences is {count}, and csr can give only {len(rows)} of them; ask for fewer")
     return rows[["text", "metaphors"]][:count].assign(split="csr")

@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import pandas as pd
 import torch
 from torch import Tensor, nn
 
 from sagelib.corpora.figurative import CMRE_TYPES, cmre
-from sagelib.corpora.overlap import without_near_copies
+from sagelib.corpora.overlap import in_hash_order, without_near_copies
 from sagelib.corpora.public import CORPORA
 from sagelib.encoder import Encoder
 from sagelib.errors import UserError
-from sagelib.storage.files import digest
 
 ROLES = (None, *CMRE_TYPES)  # of a character: outside every span, in one of four kinds of source, or in a target
 UNKNOWN = -1  # the role of a token that cmre says nothing about
 HAN = re.compile("[\u4e00-\u9fff]")
+
+Loss = Callable[[list[int]], Tensor]  # of a batch of row numbers
 
 
 def read_cmre() -> pd.DataFrame:
@@ -32,8 +34,7 @@ def literal_sample(count: int, taken: Iterable[str]) -> pd.DataFrame:
     rows = without_near_copies(rows[~rows["metaphors"].map(bool)], taken)
     if len(rows) < count:
         raise UserError(f"cmre_sentences is {count}, and cmre can give only {len(rows)} of them; ask for fewer")
-    chosen = rows.sort_values("text", key=lambda texts: texts.map(digest))[:count]
-    return chosen[["text"]].assign(label="literal", split="train")
+    return in_hash_order(rows)[:count][["text"]].assign(label="literal", split="train")
 
 
 def character_roles(rows: pd.DataFrame, held_out: Iterable[str]) -> list[list[int]]:
@@ -83,14 +84,17 @@ class SpanLoss(nn.Module):
         super().__init__()
         if not encoder.tokenizer.is_fast:
             raise UserError("span_weight needs an encoder whose tokenizer gives offsets, and this one does not")
-        encoded = encoder.tokenizer(list(rows["text"]), split_special_tokens=True, return_offsets_mapping=True)
         self.roles = [
             torch.tensor([roles[start] if start < end else UNKNOWN for start, end in offsets])
-            for roles, offsets in zip(rows["cmre_roles"], encoded["offset_mapping"], strict=True)
+            for roles, offsets in zip(rows["cmre_roles"], encoder.offsets(list(rows["text"])), strict=True)
         ]
         self.tag, self.weight = nn.Linear(encoder.width, len(ROLES)), weight
 
-    def forward(self, layer: nn.Module, loss_of: Callable[[list[int]], Tensor], batch: Sequence[int]) -> Tensor:
+    def added_to(self, model: nn.Module, layer: nn.Module, loss_of: Loss) -> tuple[nn.Module, Loss]:
+        """What to train in the model's place, and its loss. `layer` is the model's equation (2)."""
+        return nn.ModuleList([model, self.to(next(layer.parameters()).device)]), partial(self, layer, loss_of)
+
+    def forward(self, layer: nn.Module, loss_of: Loss, batch: Sequence[int]) -> Tensor:
         """`loss_of(batch)`, plus the cross-entropy of the roles, from what `layer` returned on the way."""
         outputs: list[Tensor] = []
         with layer.register_forward_hook(lambda _, __, H: outputs.append(H)):

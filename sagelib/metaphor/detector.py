@@ -200,11 +200,9 @@ class Detector(TaskModel):
         return {PARTNER: self.partner} if self.partner else {}
 
     def _node_tokens(self, trees: list[Tree]) -> list[NodeTokens | None]:
-        tokenizer = self.encoder.tokenizer
-        if not tokenizer.is_fast:  # it gives no offsets
+        if not self.encoder.tokenizer.is_fast:  # it gives no offsets
             return [None] * len(trees)
-        encoded = tokenizer([tree.text for tree in trees], split_special_tokens=True, return_offsets_mapping=True)
-        return list(map(tokens_of_nodes, trees, encoded["offset_mapping"]))
+        return list(map(tokens_of_nodes, trees, self.encoder.offsets([tree.text for tree in trees])))
 
     def _tokenize(self, corpus: pd.DataFrame) -> list[list[int]]:
         for text in corpus["text"]:

@@ -96,7 +96,7 @@ class Explainer:
         tokenizer, (example,) = self.model.encoder.tokenizer, self._whole.examples
         if tokenizer.mask_token_id is None:
             raise UserError("this encoder has no mask token, so its words cannot be masked")
-        offsets = tokenizer(self.text, split_special_tokens=True, return_offsets_mapping=True)["offset_mapping"]
+        offsets = self.model.encoder.offsets([self.text])[0]
         variants = [list(example.tokens) for _ in self.words]
         for word, token in tokens_of_nodes(self._tree, offsets):
             if word:

@@ -3,16 +3,15 @@
 import logging
 import math
 from collections.abc import Callable
-from functools import partial
 
 import pandas as pd
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from sagelib.corpora import select
 from sagelib.errors import UserError
 from sagelib.metaphor import LABELS, METAPHOR
-from sagelib.metaphor.cmre import SpanLoss, character_roles, literal_sample
+from sagelib.metaphor.cmre import Loss, SpanLoss, character_roles, literal_sample
 from sagelib.metaphor.detector import PARTNER, Detector
 from sagelib.metaphor.presets import SaGESettings, on_frozen_encoder
 from sagelib.metaphor.similes import csr_sample
@@ -21,7 +20,6 @@ from sagelib.storage.checkpoints import Checkpoint
 log = logging.getLogger(__name__)
 
 Learn = Callable[[Detector, pd.DataFrame, Checkpoint | None], None]  # plain training
-Loss = Callable[[list[int]], Tensor]  # of a batch of row numbers
 
 
 def with_extra_rows(rows: pd.DataFrame, corpus: pd.DataFrame, settings: SaGESettings) -> pd.DataFrame:
@@ -41,8 +39,7 @@ def with_span_loss(detector: Detector, rows: pd.DataFrame, loss_of: Loss) -> tup
         return detector, loss_of
     if (layer := getattr(getattr(detector.sage, "semantic", None), "transformer", None)) is None:
         raise UserError("span_weight reads the layer `semantic.transformer`, and this model has none")
-    spans = SpanLoss(detector.encoder, rows, detector.settings.span_weight).to(detector.hardware.device)
-    return nn.ModuleList([detector, spans]), partial(spans, layer, loss_of)
+    return SpanLoss(detector.encoder, rows, detector.settings.span_weight).added_to(detector, layer, loss_of)
 
 
 def take_weights(detector: Detector, start: Detector) -> None:

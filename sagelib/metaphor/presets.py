@@ -27,9 +27,9 @@ class SaGESettings(Settings):
     prior_power: float = setting(
         0.0, "divide each probability by its class's share, to this power", 0, 1, optional=True
     )
+    partner: bool = setting(False, "also train a model on the frozen encoder, and average the two", optional=True)
     span_weight: float = setting(0.0, "the weight of a second loss, on the spans of the corpus cmre", 0, optional=True)
     cmre_sentences: int = setting(0, "also train on this many literal sentences from cmre", 0, optional=True)
-    partner: bool = setting(False, "also train a model on the frozen encoder, and average the two", optional=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 import pandas as pd
 
 from sagelib.corpora import select
-from sagelib.corpora.overlap import without_near_copies
+from sagelib.corpora.overlap import in_hash_order, without_near_copies
 from sagelib.errors import UserError
 from sagelib.metaphor import NO_SIMILE
 from sagelib.metaphor.corpus import read
-from sagelib.storage.files import digest
 
 
 def csr_sample(count: int, held_out: Iterable[str]) -> pd.DataFrame:
@@ -18,7 +17,7 @@ def csr_sample(count: int, held_out: Iterable[str]) -> pd.DataFrame:
     The sample does not depend on the seed.
     """
     rows = without_near_copies(select(read("csr"), "train").fillna({"label": NO_SIMILE}), held_out)
-    rows = rows.sort_values("text", key=lambda texts: texts.map(digest))
+    rows = in_hash_order(rows)
     wanted = {"noun": count // 3, NO_SIMILE: count - count // 3}
     chosen = pd.concat(rows[rows["label"] == label][:number] for label, number in wanted.items())
     if len(chosen) < count:

@@ -73,6 +73,13 @@ def test_right_gets_every_point_and_wrong_and_blank_get_none(week, tmp_path):
     }
 
 
+@pytest.mark.parametrize("week", MISTAKES)
+def test_a_source_is_committed_as_run_with_no_error(week):
+    cells = [cell for cell in nbformat.read(grade.SOURCES[week], 4).cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    assert not [x for cell in cells for x in cell.outputs if x.output_type == "error" or x.get("name") == "stderr"]
+
+
 def test_a_hand_out_holds_no_solution_and_replaces_no_work(tmp_path):
     grade.assign(tmp_path)
     assert list(grade.SOURCES) == list(MISTAKES)
@@ -84,6 +91,7 @@ def test_a_hand_out_holds_no_solution_and_replaces_no_work(tmp_path):
         assert len(secrets) >= 6
         assert not [secret for secret in secrets if secret.strip().splitlines()[-1] in handed]
         assert not [line for line in MISTAKES[week] if line in handed]
+        assert not [cell for cell in nbformat.read(tmp_path / path.name, 4).cells if cell.get("outputs")]
         assert "| criterion | points |" in handed
     (tmp_path / "week2.ipynb").write_text("my work", "utf-8")
     with pytest.raises(UserError, match=r"week2\.ipynb exists"):

@@ -24,8 +24,9 @@ from traitlets.config import Config
 from sagelib.errors import UserError
 from sagelib.export import write_table
 from sagelib.storage.files import write_bytes
+from tools.run_notebooks import ASSIGNMENTS
 
-SOURCES = {path.stem: path for path in sorted((Path(__file__).resolve().parents[1] / "assignments").glob("*.ipynb"))}
+SOURCES = {path.stem: path for path in ASSIGNMENTS}
 SECONDS = 120  # for each cell; it is then interrupted, and the next one runs
 
 quiet = logging.Logger("nbgrader", logging.CRITICAL)  # what went wrong is said in the gradebook

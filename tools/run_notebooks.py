@@ -20,6 +20,7 @@ from PIL import Image
 ROOT = Path(__file__).resolve().parents[1]
 WORK = ROOT / "work" / ".published"  # apart from the user's notes and edited trees, which would show in the outputs
 LESSONS, SOLUTIONS = (sorted((ROOT / "notebooks").glob(pattern)) for pattern in ("*.ipynb", "solutions/*.ipynb"))
+ASSIGNMENTS = sorted((ROOT / "assignments").glob("*.ipynb"))
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -57,7 +58,7 @@ def _smaller(png: str) -> str:
 
 
 if __name__ == "__main__":
-    for path in [Path(name) for name in sys.argv[1:]] or LESSONS + SOLUTIONS:
+    for path in [Path(name) for name in sys.argv[1:]] or LESSONS + SOLUTIONS + ASSIGNMENTS:
         started = time.perf_counter()
         nbformat.write(for_commit(run(path)), path)
         print(f"{path.name}: {time.perf_counter() - started:.0f} s, {path.stat().st_size // 1000} KB", flush=True)

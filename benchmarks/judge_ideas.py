@@ -60,7 +60,7 @@ def ideas(folder: Path, gold: np.ndarray) -> Iterator[tuple[str, str, np.ndarray
 def judged(gold: np.ndarray, p: np.ndarray, baseline: np.ndarray) -> dict[str, float]:
     """The interval is over sentences. One run, such as an ensemble, is paired with each run of the other side."""
     a, b = np.broadcast_arrays(p.argmax(-1), baseline.argmax(-1))
-    low, high = np.percentile(resampled_gains(gold, a, b, redraw_seeds=False), [2.5, 97.5])
+    low, high = np.percentile(resampled_gains(gold, a, b), [2.5, 97.5])
     literal = 100 * np.mean([f1_score(gold == 0, run == 0) for run in a])
     return {"without": mean_f1(gold, b), "with": mean_f1(gold, a), "low": low, "high": high, "literal_f1": literal}
 

@@ -21,12 +21,11 @@ from typing import Any
 import pandas as pd
 from torch import Tensor
 
+import sagelib
 from sagelib import cli, paths
 from sagelib.cli.comparison import record
-from sagelib.cli.tasks import part, task_named
 from sagelib.corpora import select
 from sagelib.encoder import Encoder
-from sagelib.hardware import Hardware
 from sagelib.mapping import corpus as mapping_corpus
 from sagelib.mapping import scores as mapping_scores
 from sagelib.metaphor import PROBABILITIES
@@ -36,6 +35,7 @@ from sagelib.metaphor.similes import simile_rates
 from sagelib.storage.files import digest
 from sagelib.syntax.controls import CONTROLS
 from sagelib.syntax.treebank import read_treebank
+from sagelib.verbs.tasks import TASKS
 
 TASK_OF = {"ccl2018": "metaphor", "song-gaoseng-zhuan": "ner", "c-clue": "ner", "chisiec": "ner", "cmre": "mapping"}
 TIMED_SEEDS = 3
@@ -141,23 +141,22 @@ def on_prose(model: Any) -> dict[str, object]:
 
 def make(name: str, seed: int, file: Path) -> None:
     corpus, variant = name.split("/")
-    task = task_named(TASK_OF[corpus])
     command = ["train", TASK_OF[corpus], corpus, *RUNS[name][0].split(), "--seed", str(seed), "--out"]
     facts: dict[str, object] = {"command": " ".join(["sagelib", *command, "model"])}
-    timed = variant in part(TASK_OF[corpus], "presets").PRESETS and seed < TIMED_SEEDS
+    timed = variant in TASKS[TASK_OF[corpus]].presets.PRESETS and seed < TIMED_SEEDS
     with tempfile.TemporaryDirectory() as scratch:
         command.append(str(Path(scratch, "model")))
         facts |= train_alone(command, Path(scratch)) if timed else train_here(command)
-        model = task.load(command[-1], Hardware.choose(), parser=None, encoder=None)
+        model = sagelib.load(command[-1])
     remember_states(model.encoder)
-    rows = part(TASK_OF[corpus], "corpus").read(corpus)
+    rows = sagelib.read(corpus, TASK_OF[corpus])
     if name == "ccl2018/full":
         facts |= {"other_trees": with_other_trees(model, select(rows, "test")), **on_other_text(model, ["test"])}
     if name == "ccl2018/robust":
         facts |= on_other_text(model, ["dev", "test"])
     if corpus == "cmre" and (variant == "prose" or (variant, seed) == ("quick", 0)):
         facts |= on_prose(model)
-    record(task, model, rows, file, **facts)
+    record(model, rows, file, **facts)
     if not model.settings.frozen:
         STATES.clear()
     print(f"{name}, seed {seed}: {facts['train_seconds']:.0f} s", flush=True)

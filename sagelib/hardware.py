@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 import torch
 
-from sagelib.encoder import linear
 from sagelib.errors import UserError, first_line
 from sagelib.settings import PRECISIONS
 
@@ -37,7 +36,7 @@ class Hardware:
         if precision not in PRECISIONS:
             raise UserError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
         if precision == "int8":
-            if device not in ("auto", "cpu") or not linear.is_available():
+            if device not in ("auto", "cpu") or not has_onednn():
                 raise UserError("int8 runs only on the device cpu, and needs an Intel or AMD processor with AVX2")
             device = "cpu"
         chosen = torch.device(_first_that_works() if device == "auto" else _named(device))
@@ -54,6 +53,11 @@ class Hardware:
             return f"{torch.cuda.get_device_name(self.device)}, {self.precision}"
         name = "Apple GPU" if self.device.type == "mps" else f"CPU with {torch.get_num_threads()} threads"
         return f"{name}, {self.precision}"
+
+
+def has_onednn() -> bool:
+    """Return whether the processor can run the faster linear layers, and int8."""
+    return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
 
 def gpus() -> list[str]:

@@ -2,9 +2,8 @@
 
 import math
 import typing
-from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from sagelib.errors import UserError
 
@@ -12,11 +11,9 @@ BERT = "google-bert/bert-base-chinese"
 PRECISIONS = ("auto", "fp32", "bf16", "fp16", "int8")
 
 
-def setting(
-    default: Any, meaning: str, least: float = -math.inf, most: float = math.inf, optional: bool = False
-) -> Any:
-    """A new setting must be `optional`, with a default that changes nothing: see `Settings.recorded`."""
-    return field(default=default, metadata={"meaning": meaning, "least": least, "most": most, "optional": optional})
+def setting(default: Any, meaning: str, least: float = -math.inf, most: float = math.inf) -> Any:
+    """Declare a setting. A saved model that lacks a new one gets its default, so that must change nothing."""
+    return field(default=default, metadata={"meaning": meaning, "least": least, "most": most})
 
 
 @dataclass(frozen=True)
@@ -43,27 +40,31 @@ class Settings:
                 bounds = f"at least {least}" if most == math.inf else f"from {least} to {most}"
                 raise UserError(f"{item.name} must be {bounds}, not {value}")
 
+    def changed(self, **changes: Any) -> Self:
+        if unknown := sorted(changes.keys() - vars(self).keys()):
+            raise UserError(f"there is no setting {unknown[0]!r}; choose from {', '.join(vars(self))}")
+        return replace(self, **changes)
+
     def check_follows(self, earlier: "Settings") -> None:
         """Refuse to start from a model with the `earlier` settings, if these would not fit its weights."""
         for name in (*self.SHAPE, *["frozen"] * self.frozen):  # a frozen encoder may be thawed, but not the reverse
             if (new := getattr(self, name)) != (old := getattr(earlier, name)):
                 raise UserError(f"{name} must stay {old}, as in the starting model, and cannot become {new}")
 
-    def recorded(self) -> dict[str, Any]:
-        """As files and keys hold them. An optional one is left out at its default, so that stored runs stay valid."""
-        idle = [
-            item.name for item in fields(self) if item.metadata["optional"] and vars(self)[item.name] == item.default
-        ]
-        return {name: value for name, value in vars(self).items() if name not in idle}
-
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
 
-def choose_preset(presets: Mapping[str, AnySettings], name: str, changes: Mapping[str, Any]) -> AnySettings:
-    if name not in presets:
-        raise UserError(f"there is no preset {name!r}; choose from {', '.join(presets)}")
-    known = [item.name for item in fields(presets[name])]
-    if unknown := sorted(changes.keys() - known):
-        raise UserError(f"there is no setting {unknown[0]!r}; choose from {', '.join(known)}")
-    return replace(presets[name], **changes)
+class Presets(dict[str, AnySettings]):
+    """A task's named sets of settings."""
+
+    def choose(self, name: str, **changes: Any) -> AnySettings:
+        """Return the settings for `train`.
+
+        Args:
+            name: the name of a preset, such as `quick`.
+            changes: new values for any of its settings, such as `seed=1`.
+        """
+        if name not in self:
+            raise UserError(f"there is no preset {name!r}; choose from {', '.join(self)}")
+        return self[name].changed(**changes)

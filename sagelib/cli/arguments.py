@@ -7,11 +7,11 @@ from dataclasses import fields
 from typing import Any
 
 from sagelib.cli import resources
-from sagelib.cli.tasks import TASKS, part
 from sagelib.paths import expanded
 from sagelib.settings import PRECISIONS
+from sagelib.verbs.tasks import TASKS
 
-SOURCE_HELP = "a file, a corpus such as sample or ccl2018, or a part of one (ccl2018:test, shiji:5.21)"
+SOURCE_HELP = "files or folders, a corpus such as sample or ccl2018, or a part of one (ccl2018:test, shiji:5.13-5.21)"
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -38,8 +38,8 @@ def make_parser() -> argparse.ArgumentParser:
     trains = _for_each_task(_add(commands, "train", "train a model, and save its best epoch"), "quick")
     for train in trains:
         train.add_argument("--out", type=expanded, required=True, metavar="DIR", help="the folder for the model")
-        meaning = "continue training this saved model, with its settings in place of a preset"
-        train.add_argument("--from", type=expanded, dest="start", metavar="DIR", help=meaning)
+        meaning = "continue training this ready or saved model, with its settings in place of a preset"
+        train.add_argument("--from", dest="start", metavar="NAME_OR_DIR", help=meaning)
 
     meaning = "train and score every row of the paper's table of encoders"
     fixed = ("seed", "encoder", "syntax", "transformer", "gcn_layers")  # by the table
@@ -48,15 +48,17 @@ def make_parser() -> argparse.ArgumentParser:
         compare.add_argument("--out", type=expanded, required=True, metavar="DIR", help="the folder for the scores")
         compare.add_argument("--seeds", type=int, nargs="+", default=[0], metavar="N")
 
-    predict = _add(commands, "predict", "label a source, as JSON Lines")
+    predict = _add(commands, "predict", "add a model's answers to a source, as `predicted`")
     evaluate = _add(commands, "evaluate", "score a model on a source, or on its test split if it has one")
     for parser in (predict, evaluate):
-        parser.add_argument("model", type=expanded, metavar="DIR", help="a saved model")
+        parser.add_argument("model", metavar="NAME_OR_DIR", help="a ready model, prose or histories, or a saved one")
         parser.add_argument("--parser", help="another parser of the model's label scheme, or that of mapping's paths")
         parser.add_argument("--encoder", help="where the model's frozen encoder is now, if it moved")
     for parser in (*trains, evaluate):
         meaning = "a file of corrections from the widgets, which take the place of the source's labels"
         parser.add_argument("--corrections", type=expanded, metavar="FILE", help=meaning)
+    meaning = "also score the texts that the model learned from, which gives no test score"
+    evaluate.add_argument("--learned", action="store_true", help=meaning)
     meaning = "keep a span whose score, a logit, is above this; the model's own, if none is given"
     predict.add_argument("--threshold", type=_number, metavar="T", help=meaning)
     meaning = "a row for each text (the default), or for each entity or metaphor that is found"
@@ -66,15 +68,17 @@ def make_parser() -> argparse.ArgumentParser:
     predict.add_argument("--names", type=expanded, metavar="FILE", help=meaning)
 
     for parser in (read, parse, *trains, *compares, predict, evaluate):
-        parser.add_argument("source", metavar="SOURCE", help=SOURCE_HELP)
+        parser.add_argument("source", nargs="+", metavar="SOURCE", help=SOURCE_HELP)
         meaning = "the file's column of sentences, if its header is not recognised; its number, if there is no header"
         parser.add_argument("--text-column", metavar="NAME", help=meaning)
         parser.add_argument("--label-column", metavar="NAME", help="its column of labels or of entities, likewise")
         parser.add_argument("--labels", metavar="PAIRS", help="what its labels mean, as in yes=metaphor,no=literal")
+        parser.add_argument("--blank-split", metavar="SPLIT", help="what a blank split means: train, dev or test")
         parser.add_argument("--encoding", metavar="NAME", help="its encoding, such as big5, if it is misread")
         parser.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook, if several hold sentences")
     for parser in (read, parse, predict):
-        parser.add_argument("--sentences", action="store_true", help="cut each paragraph or cell into its sentences")
+        meaning = "cut each paragraph or cell into its sentences; by default a document is cut, and a table is not"
+        parser.add_argument("--sentences", action=argparse.BooleanOptionalAction, help=meaning)
         parser.add_argument("--wrapped", action="store_true", help="join the lines of a hard-wrapped .txt file")
     for parser in (doctor, read, parse, *compares, predict, evaluate):
         kinds = "; as a table, if it ends in .xlsx, .csv or .tsv" if parser in (read, *compares, predict) else ""
@@ -105,15 +109,15 @@ def _for_each_task(
 ) -> list[argparse.ArgumentParser]:
     """A parser for each task that has the default preset, with a flag for each setting that is not fixed."""
     tasks, parsers = command.add_subparsers(required=True, dest="task"), []
-    for task, meaning in TASKS.items():
-        if default not in (presets := part(task, "presets").PRESETS):
+    for task in TASKS.values():
+        if default not in (presets := task.presets.PRESETS):
             continue
-        parser = _add(tasks, task, meaning)
+        parser = _add(tasks, task.name, task.meaning)
         parser.add_argument("--preset", choices=presets, help=f"{default}, if none is named")
         changes, settings = parser.add_argument_group("changes to the preset"), fields(presets[default])
         for item in (item for item in settings if item.name not in fixed):
             kind: Any = {"action": argparse.BooleanOptionalAction} if item.type is bool else {"type": item.type}
             changes.add_argument("--" + item.name.replace("_", "-"), help=item.metadata["meaning"], **kind)
-        parser.set_defaults(default_preset=default, settings=[item.name for item in settings if item.name not in fixed])
+        parser.set_defaults(settings=[item.name for item in settings if item.name not in fixed])
         parsers.append(parser)
     return parsers

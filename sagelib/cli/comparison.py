@@ -13,12 +13,12 @@ from typing import Any
 import pandas as pd
 import torch
 
-from sagelib.cli.tasks import Task
 from sagelib.corpora import labelled, select
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware
 from sagelib.settings import Settings
 from sagelib.storage.files import check_writable, digest, write_json, write_text
+from sagelib.verbs.tasks import Task
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def compare(
     command: str,
 ) -> bool:
     """Make the runs that `folder` lacks. A variant that cannot run does not stop the rest. True if all are there."""
-    corpus = labelled(corpus, task.answer)
+    corpus = labelled(corpus, task.reader.answers[0])
     if select(corpus, "test").empty:
         log.warning(
             "There is no test split, so only dev is scored. Dev also chose the epoch, so its score is optimistic."
@@ -43,7 +43,7 @@ def compare(
     for seed in seeds:
         for name, variant in variants.items():
             settings, file = replace(variant, seed=seed), folder / name / f"seed{seed}.json"
-            key = digest(settings.recorded(), data)
+            key = digest(vars(settings), data)
             if not file.exists():
                 waiting[file] = settings, key
             elif _key(file) != key:
@@ -56,35 +56,35 @@ def compare(
         log.info("%s, seed %d:", file.parent.name, settings.seed)
         started = time.perf_counter()
         try:
-            model = task.prepare(corpus, settings, hardware).train()
+            model = task.trainer.train(corpus, settings, hardware)
             if not model.finished:
                 raise KeyboardInterrupt
             seconds = round(time.perf_counter() - started, 1)
-            record(task, model, corpus, file, command=command, key=key, train_seconds=seconds)
+            record(model, corpus, file, command=command, key=key, train_seconds=seconds)
         except UserError as error:
             log.warning("NOT RUN: %s", error)
         model = None  # its memory is needed for the next
     return all(file.exists() for file in waiting)
 
 
-def record(task: Task, model: Any, corpus: pd.DataFrame, file: Path, **facts: object) -> None:
+def record(model: Any, corpus: pd.DataFrame, file: Path, **facts: object) -> None:
     """Score a model on the test split. The JSON file is written last, so a run that has one is complete."""
     scores = None
     if len(test := select(corpus, "test")):
         rows = model.predict(test)
-        scores = task.evaluate(model, rows)
-        table = task.stored(rows).to_csv(index=False, float_format="%.6f", lineterminator="\n")
+        scores = model.score(rows)
+        table = model.stored(rows).to_csv(index=False, float_format="%.6f", lineterminator="\n")
         write_text(file.with_suffix(".csv"), table)
     versions = {package: metadata.version(package) for package in ("sagelib", "torch", "transformers", "spacy")}
     write_json(
         file,
         {
             **facts,
-            "settings": model.settings.recorded(),
+            "settings": vars(model.settings),
             "versions": {"python": platform.python_version(), **versions},
             "hardware": f"{model.hardware}, {platform.machine()} {torch.backends.cpu.get_cpu_capability()}",
             "history": model.history.to_dict("records"),
-            f"dev_{task.main_score}": model.history["dev_score"].max(),
+            f"dev_{model.MAIN_SCORE}": model.history["dev_score"].max(),
             "test": scores,
         },
     )

@@ -10,7 +10,7 @@ import pandas as pd
 
 from sagelib.corpora.sources import Reader
 from sagelib.errors import UserError, located
-from sagelib.export import plain_records
+from sagelib.formats.exports import plain_records
 from sagelib.formats.layout import AS_HEADED
 from sagelib.formats.records import json_object, parsed_json
 from sagelib.storage.work import Block, BlockFile
@@ -19,14 +19,14 @@ from sagelib.storage.work import Block, BlockFile
 class Corrections(BlockFile[Any]):
     """For each corrected text, all of its right answer: its label, its entities or its metaphors.
 
-    Each task's `corpus.corrections()` gives its own.
+    Each task's `corpus.corrections(path)` gives its own. The file is corrections-TASK.jsonl, unless another is named.
     """
 
     separator = "\n"
 
-    def __init__(self, reader: Reader, column: str, path: str | os.PathLike[str]) -> None:
-        super().__init__(Path(path))
-        self.reader, self.column = reader, column
+    def __init__(self, reader: Reader, path: str | os.PathLike[str] | None = None) -> None:
+        super().__init__(Path(path or f"corrections-{reader.task}.jsonl"))
+        self.reader, self.column = reader, reader.answers[0]
 
     def table(self) -> pd.DataFrame:
         """The corrected texts, as a corpus to train on."""

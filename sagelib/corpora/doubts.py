@@ -3,12 +3,9 @@
 import logging
 import re
 
-import pandas as pd
-
 from sagelib.errors import excerpt
 from sagelib.formats import documents
 from sagelib.formats.records import SourceFile
-from sagelib.formats.sentences import cut
 
 log = logging.getLogger(__name__)
 
@@ -16,13 +13,10 @@ CHINESE = re.compile("[〇\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 LOST = re.compile(r"[?\ufffd]{2}")  # what is left of Chinese that was saved in an encoding without it
 
 
-def warn_of_doubts(file: SourceFile, corpus: pd.DataFrame) -> None:
-    texts = list(corpus["text"])
+def warn_of_doubts(file: SourceFile, texts: list[str]) -> None:
     if file.is_document:
         _warn_of_layout(file, texts)
     _warn_of_no_chinese(file, texts)
-    if "split" in corpus and 0 < (blank := corpus["split"].isna().sum()) < len(texts):
-        log.warning("%s: rows that name no split count as train (%d of %d).", file.path, blank, len(texts))
 
 
 def _warn_of_no_chinese(file: SourceFile, texts: list[str]) -> None:
@@ -49,10 +43,4 @@ def _warn_of_layout(file: SourceFile, paragraphs: list[str]) -> None:
     if file.ending == ".txt" and (tabbed := [text for text in paragraphs if "\t" in text.strip()]):
         log.warning(
             "%s: a tab is read as text in %s. If this is a table, give it a header.", file.path, excerpt(tabbed[0])
-        )
-    if not file.layout.sentences and (several := sum(len(cut(text)) > 1 for text in paragraphs)):
-        log.warning(
-            "%s: %d of its %d paragraphs hold several sentences, and each is read as one text. "
-            "To cut them, add --sentences (in Python, sentences=True).",
-            *(file.path, several, len(paragraphs)),
         )

@@ -9,19 +9,27 @@ from xml.etree import ElementTree
 
 from sagelib.corpora import figurative, histories
 from sagelib.corpora.corpus import Corpus
+from sagelib.corpora.splits import IN_DEV
 from sagelib.formats import tei
 from sagelib.formats.faults import faultless
 from sagelib.formats.layout import Record
 from sagelib.formats.records import SourceFile
 from sagelib.formats.text import entity_record
+from sagelib.storage.files import digest
 
 SONG = "song-gaoseng-zhuan"
 
 
 def _ccl2018(folder: Path) -> Iterator[Record]:
-    for split, name in {"train": "train.xml", "test": "test_with_label.csv"}.items():
-        for _, record in faultless(SourceFile(folder / "dataset" / "subtask1-metaphor-recognition" / name).records()):
-            yield record | {"split": split}
+    """It has no dev split. We hold out a tenth of each class, by its published labels, and name those rows."""
+    files = (folder / "dataset/subtask1-metaphor-recognition" / name for name in ("train.xml", "test_with_label.csv"))
+    train, test = ([record for _, record in faultless(SourceFile(file).records())] for file in files)
+    held = set()
+    for label in {record["label"] for record in train}:
+        texts = sorted({record["text"] for record in train if record["label"] == label}, key=digest)
+        held.update(texts[: round(len(texts) / 10)])
+    yield from (record | {"split": "train", IN_DEV: record["text"] in held} for record in train)
+    yield from (record | {"split": "test", IN_DEV: False} for record in test)
 
 
 def _song(folder: Path) -> Iterator[Record]:
@@ -117,3 +125,8 @@ CORPORA = {
         ),
     ]
 }
+
+
+def available(name: str) -> str:
+    """Return the name of this corpus where it has been downloaded, and otherwise `sample`."""
+    return name if CORPORA[name].is_present() else "sample"

@@ -8,8 +8,9 @@ from __future__ import annotations
 import logging
 from typing import TYPE_CHECKING
 
-from sagelib.errors import UserError
-from sagelib.formats.layout import NAMES, listed, one_of, option
+from sagelib.errors import UserError, excerpt
+from sagelib.formats.layout import NAMES, Record, as_word, listed, one_of, option
+from sagelib.formats.text import bare
 from sagelib.storage.files import digest
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ SPELLINGS = {
     "test": ("test", "testing", "测试", "测试集", "測試", "測試集"),
 }
 SPLITS = tuple(SPELLINGS)
+IN_DEV = "in_dev"
+TENTH = f"{16**10 // 10:x}"  # a tenth of all the keys of texts sort before this
 
 
 def select(corpus: pd.DataFrame, split: str) -> pd.DataFrame:
@@ -34,30 +37,39 @@ def select(corpus: pd.DataFrame, split: str) -> pd.DataFrame:
 
 
 def train_and_dev(corpus: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows to learn from, and the rows to choose the epoch on. Test rows are in neither.
+    """Return the rows to learn from, and the rows to choose the epoch on. A text of dev or test is never learned from.
 
-    With no dev split, a tenth is held out, of each class if there are classes. It is chosen by a hash of the text, so
-    that it depends on neither the seed nor the order of the rows, and copies of a sentence stay on one side.
+    With no dev split, about a tenth is held out. It is chosen by a hash of each text alone, so it depends on neither
+    the labels, the seed nor the other rows. A source may name these rows itself, in the column `in_dev`.
     """
-    splits = _splits(corpus)
-    train, dev = corpus[splits == "train"], corpus[splits == "dev"]
-    if dev.empty:
-        held = set()
-        classes = train["label"].map(str, na_action="ignore") if "label" in train else _splits(train)
-        for _, texts in train["text"].groupby(classes):
-            distinct = sorted(set(texts), key=digest)
-            held.update(distinct[: max(1, round(len(distinct) / 10))] if len(distinct) > 1 else [])
-        train, dev = train[~train["text"].isin(held)], train[train["text"].isin(held)]
-    return train, dev
+    splits, keys = _splits(corpus), corpus["text"].map(text_key).astype(object)
+    is_train, is_dev = (splits == "train") & ~keys.isin(keys[splits != "train"]), splits == "dev"
+    if not is_train.any():  # dev may be a copy of all of train, to check that a model can overfit
+        is_train = (splits == "train") & ~keys.isin(keys[splits == "test"])
+    if not is_dev.any():
+        named = corpus.reindex(columns=[IN_DEV])[IN_DEV].map(as_word).astype(object)
+        is_held = (named == "true") | ((named != "false") & (keys < TENTH))
+        held, distinct = set(keys[is_train & is_held]), sorted(set(keys[is_train]))
+        if len(held) in (0, len(distinct)):  # by chance, in a very small corpus
+            held = set(distinct[:1] if len(distinct) > 1 else [])
+        is_train, is_dev = is_train & ~keys.isin(held), is_train & keys.isin(held)
+    return corpus[is_train], corpus[is_dev]
+
+
+def text_key(text: str) -> str:
+    """Return a short hash, which is the same for copies of a sentence whatever their spaces."""
+    return digest(bare(text))[:10]
 
 
 def training_rows(corpus: pd.DataFrame) -> pd.DataFrame:
-    """The train rows and then the dev rows, each with its `split`."""
+    """Return the train rows and then the dev rows, each with its `split`."""
     import pandas as pd
 
     train, dev = train_and_dev(corpus)
+    if copies := (_splits(corpus) != "test").sum() - len(train) - len(dev):
+        log.info("Sentences that are also in dev or test are left out of training (%d).", copies)
     if train.empty:
-        raise UserError("none of the sentences is in the train split")
+        raise UserError("none of the sentences is in the train split" + ", but copies of test sentences" * bool(copies))
     if dev.empty:
         raise UserError(f"too few sentences ({len(train)}) to hold some out for choosing the epoch; add more")
     return pd.concat([train.assign(split="train"), dev.assign(split="dev")], ignore_index=True)
@@ -75,8 +87,24 @@ def labelled(corpus: pd.DataFrame, column: str = "label", otherwise: str = "") -
     return rows
 
 
-def checked_split(value: object) -> str | None:
-    return one_of(SPELLINGS, value, "split")
+def with_checked_split(row: Record) -> Record:
+    return row | {"split": one_of(SPELLINGS, row["split"], "split")} if "split" in row else row
+
+
+def without_blank_splits(corpus: pd.DataFrame, answers: list[str], meaning: str | None) -> pd.DataFrame:
+    """Give the blank splits this meaning. With none, refuse a labelled row that names no split where others do."""
+    if meaning:
+        split = one_of(SPELLINGS, meaning, f"split for {option('blank_split')}")
+        return corpus.assign(split=corpus["split"].fillna(split) if "split" in corpus else split)
+    if "split" in corpus and corpus["split"].notna().any():
+        blank = corpus["text"][corpus["split"].isna() & corpus.filter(answers).notna().any(axis=1)]
+        if len(blank):
+            raise UserError(
+                f"{len(blank)} of its {len(corpus)} rows have a label and no split, such as {excerpt(blank.iloc[0])}. "
+                "Are they train, dev or test? Fill them in, or say so with --blank-split train "
+                '(in Python, give `read` blank_split="train")'
+            )
+    return corpus
 
 
 def _splits(corpus: pd.DataFrame) -> pd.Series:

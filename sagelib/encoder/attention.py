@@ -1,6 +1,7 @@
 """`Sentences.attend`, computed in the way that is fastest on each device. A test shows that the results are equal."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -31,3 +32,17 @@ class FastSentences(Sentences):
         each = (x.unflatten(-1, (heads, -1)).transpose(0, 1).split(self.lengths, dim=1) for x in (scaled, k, v))
         parts = [q.bmm(k.mT).softmax(-1).bmm(v) for q, k, v in zip(*each, strict=True)]  # [heads, length, d] each
         return torch.cat([part.transpose(0, 1) for part in parts]).flatten(1)
+
+
+def fastest_sentences(lengths: Sequence[int], device: torch.device) -> Sentences:
+    """Return a batch with the fast attention, unless someone has changed what the plain one computes."""
+    return (FastSentences if _equals_fast(Sentences.attend) else Sentences)(lengths, device)
+
+
+@functools.cache
+def _equals_fast(attend: Callable[..., Tensor]) -> bool:
+    cpu, lengths = torch.device("cpu"), [3, 40]
+    q, k, v = torch.arange(3 * sum(lengths) * 8.0).square().sin().view(3, -1, 8)
+    with torch.autocast("cpu", enabled=False), torch.random.fork_rng(devices=[]):
+        plain, fast = attend(Sentences(lengths, cpu), q, k, v, 2), FastSentences(lengths, cpu).attend(q, k, v, 2)
+    return torch.allclose(plain, fast, atol=1e-5)

@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from sagelib.hardware import has_onednn
+
 FEWEST_TOKENS = 128  # with fewer, oneDNN's setting up costs more than it saves
 TOP = 127  # the largest magnitude in int8
 OUTLIERS = 16  # input features that stay in fp32
@@ -70,13 +72,9 @@ class FastLinear(nn.Linear):
         return _linear(x, self.weight, self.bias)
 
 
-def is_available() -> bool:
-    return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-
-
 def use_fast_linear(model: nn.Module) -> None:
     for module in model.modules():
-        if type(module) is nn.Linear and is_available():
+        if type(module) is nn.Linear and has_onednn():
             module.__class__ = FastLinear
 
 

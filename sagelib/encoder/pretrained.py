@@ -54,17 +54,15 @@ class Encoder(nn.Module):
         device = self.model.device
         sentences = FastSentences([len(tokens) for tokens in ids], device)
         tokens = torch.tensor(list(chain.from_iterable(ids)), device=device)
-        return self._packed(tokens, sentences) if self.packs else self._padded(tokens, sentences)
+        return packing.run_packed(self, tokens, sentences) if self.packs else self._padded(tokens, sentences)
 
     def _padded(self, tokens: Tensor, sentences: Sentences) -> Tensor:
         output = self.model(input_ids=sentences.pad(tokens), attention_mask=sentences.is_token.long())
         return sentences.pack(output.last_hidden_state)
 
-    _packed = packing.run_packed
-
     def freeze_lowest(self, layers: int) -> None:
         """Leave the embeddings and this many layers out of training, which saves the time of their gradients."""
-        for name, weight in self.model.named_parameters():
+        for name, weight in self.named_parameters():
             layer = re.search(r"\blayers?\.(\d+)\.", name)
             if int(layer[1]) < layers if layer else "embed" in name:
                 weight.requires_grad_(False)

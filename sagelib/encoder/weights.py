@@ -26,7 +26,7 @@ def load(name: str, layers: int) -> tuple[Any, Any]:
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
             config.num_hidden_layers = min(layers or config.num_hidden_layers, config.num_hidden_layers)
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            safely = {"trust_remote_code": False, "weights_only": True}
+            safely = {"trust_remote_code": False, "weights_only": True, "use_kernels": False}  # kernels are code too
             model, report = transformers.AutoModel.from_pretrained(
                 folder, config=config, dtype=torch.float32, output_loading_info=True, **safely
             )

@@ -1,23 +1,27 @@
-"""brat's standoff format: NAME.txt holds the text, and NAME.ann a line for each span, with its offsets there."""
+"""brat's standoff format: NAME.txt holds the text, and NAME.ann a line for each span, with its offsets there.
+
+brat has no place for a split, so a third file, NAME.splits, gives the offsets of each stretch of train, dev or test.
+"""
 
 import logging
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from sagelib.errors import UserError, excerpt, located
 from sagelib.formats import documents
 from sagelib.formats.faults import each, faultless
-from sagelib.formats.layout import Layout
+from sagelib.formats.layout import Layout, Record
 from sagelib.formats.offsets import checked_span
-from sagelib.formats.tags import Sentence
-from sagelib.formats.text import Span, is_blank
-from sagelib.storage.files import read_text, write_text
+from sagelib.formats.text import Span, entity_record, is_blank
+from sagelib.storage.files import read_text
 
 log = logging.getLogger(__name__)
+
+SPLITS = ".splits"
 
 
 class Annotation(NamedTuple):
@@ -28,14 +32,14 @@ class Annotation(NamedTuple):
     words: str
 
 
-def lines(path: Path, layout: Layout) -> list[tuple[str, Sentence]]:
-    """The place, text and entities of each line of the .txt file beside this .ann file."""
+def lines(path: Path, layout: Layout) -> list[tuple[str, Record]]:
+    """Return the place and the record of each line of the .txt file beside this .ann file."""
     if not (beside := path.with_suffix(".txt")).is_file():
         raise UserError(f"needs its text beside it, as {beside.name}")
     with located(beside.name):
         content = read_text(beside, layout.encoding)
     if layout.unlabelled:
-        return [(place, (line, None)) for place, line in documents.lines(content)]
+        return [(place, {"text": line}) for place, line in documents.lines(content)]
     annotations = list(_annotations(read_text(path, layout.encoding)))
     # The offsets may or may not count a byte order mark and Windows' line ends. The spans' own words tell.
     versions = [mark + content.replace("\n", end) for end in ("\n", "\r\n") for mark in ("", "\ufeff")]
@@ -49,40 +53,57 @@ def lines(path: Path, layout: Layout) -> list[tuple[str, Sentence]]:
     for _, (start, end, kind) in faultless(each(checked, ((span.place, span) for span in annotations))):
         number = bisect_right(starts, start) - 1
         spans[number].append((start - starts[number], end - starts[number], kind))
-    numbered = enumerate(zip(found, spans, strict=True), 1)
-    return [(f"text {n}", (line[0], own)) for n, (line, own) in numbered if not is_blank(line[0])]
+    records = [entity_record(line[0], own) for line, own in zip(found, spans, strict=True)]
+    for split, start, stop in _stretches(path.with_suffix(SPLITS), len(content)):
+        for record in records[max(0, bisect_right(starts, start) - 1) : bisect_right(starts, stop - 1)]:
+            record["split"] = split
+    return [(f"text {n}", record) for n, record in enumerate(records, 1) if not is_blank(record["text"])]
 
 
-def write(path: Path, texts: Sequence[str], spans: Sequence[Sequence[Span]], source: Path) -> None:
-    """Write the .ann file, and the .txt file unless it holds these texts already. `source` is never replaced."""
-    starts, entries = _starts_in_place(path, texts, source), list[str]()
-    new_starts = accumulate((len(text) + 1 for text in texts[:-1]), initial=0)
-    for first, text, own in zip(starts or new_starts, texts, spans, strict=True):
+def files(
+    path: Path, texts: Sequence[str], spans: Sequence[Sequence[Span]], splits: Sequence[str], sources: Sequence[Path]
+) -> dict[Path, str | bytes]:
+    """Return the content of each file. A .txt file that holds these texts already stays, and so does any source."""
+    beside, entries = path.with_suffix(".txt"), list[str]()
+    content = beside.read_bytes() if beside.is_file() else b""
+    if not (starts := _starts_in(content.decode("utf-8", "replace"), texts)):  # as brat reads it
+        if content and any(source.is_file() and beside.samefile(source) for source in sources):
+            raise UserError(f"brat needs its text as {beside}, and that file holds something else; choose another name")
+        content = "".join(f"{text}\n" for text in texts).encode()
+        starts = list(accumulate((len(text) + 1 for text in texts), initial=0))[:-1]
+    for first, text, own in zip(starts, texts, spans, strict=True):
         for start, end, kind in own:
             words = text[start : end + 1]
             if re.search(r"\s", kind) or re.search("[\r\n]", words):
                 raise UserError(f"brat cannot hold {excerpt(words)} ({kind}): a type has no space, and a span one line")
             entries.append(f"T{len(entries) + 1}\t{kind} {first + start} {first + end + 1}\t{words}\n")
-    if not starts:
-        write_text(path.with_suffix(".txt"), "".join(f"{text}\n" for text in texts))
-    write_text(path, "".join(entries))
+    written: dict[Path, str | bytes] = {path: "".join(entries), beside: content}
+    if any(splits) or path.with_suffix(SPLITS).exists():
+        runs = [(split, list(rows)) for split, rows in groupby(range(len(texts)), splits.__getitem__) if split]
+        written[path.with_suffix(SPLITS)] = "".join(
+            f"{split} {starts[rows[0]]} {starts[rows[-1]] + len(texts[rows[-1]])}\n" for split, rows in runs
+        )
+    return written
 
 
-def _starts_in_place(path: Path, texts: Sequence[str], source: Path) -> list[int] | None:
-    """Where each text starts in the .txt file beside `path`, or None if that file is ours to write."""
-    if not (beside := path.with_suffix(".txt")).exists():
-        return None
-    content, at, starts = beside.read_bytes().decode("utf-8", "replace"), 0, []  # as brat reads it
+def _starts_in(content: str, texts: Sequence[str]) -> list[int]:
+    """Return where each text starts in a .txt file, or [] if it holds anything else."""
+    at, starts = 0, []
     for text in texts:
         if (start := content.find(text, at)) < 0 or not is_blank(content[at:start]):
-            break
+            return []
         starts.append(start)
         at = start + len(text)
-    if len(starts) == len(texts) and is_blank(content[at:]):
-        return starts
-    if path.exists() and beside.resolve() != source.resolve():
-        return None
-    raise UserError(f"brat needs its text as {beside}, and that file holds something else; choose another name")
+    return starts if is_blank(content[at:]) else []
+
+
+def _stretches(path: Path, length: int) -> Iterator[tuple[str, int, int]]:
+    with located(path.name):
+        for place, line in documents.lines(read_text(path) if path.is_file() else ""):
+            match = re.fullmatch(r"(\S+) (\d{1,9}) (\d{1,9})", line.strip())
+            if not (match and int(match[2]) < int(match[3]) <= length):
+                raise UserError(f"{place}: {excerpt(line)} is not a split with two offsets in the text, as in test 0 9")
+            yield match[1], int(match[2]), int(match[3])
 
 
 def _annotations(content: str) -> Iterator[Annotation]:

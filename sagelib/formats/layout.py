@@ -30,10 +30,11 @@ class Layout(NamedTuple):
     text_column: str | None = None
     label_column: str | None = None
     sheet: str | None = None
-    sentences: bool = False  # cut each paragraph or cell into its sentences
+    sentences: bool | None = None  # cut each paragraph or cell into its sentences; by default, only a document's
     wrapped: bool = False  # the lines of a .txt file break in the middle of its paragraphs
     encoding: str | None = None
     labels: Mapping[Any, str] | str | None = None  # what the file's own labels mean: "yes=metaphor,no=literal"
+    blank_split: str | None = None  # the split of the rows that name none, where others do
     unlabelled: bool = False  # read the texts alone, and leave any labels as ordinary columns
 
     def keys(self, names: Iterable[str]) -> tuple[str, ...]:
@@ -42,7 +43,7 @@ class Layout(NamedTuple):
 
     def record(self, cells: Cells) -> Record:
         keys = self.keys(names := [name for name, _ in cells])
-        if twice := [key for key in NAMES if keys.count(key) > 1]:
+        if twice := [key for key in NAMES if keys.count(key) > 1 and not (self.unlabelled and key in ANSWERS)]:
             twins = [name for name, key in zip(names, keys, strict=True) if key == twice[0]]
             can_choose = twice[0] in ("text", "label") and len(set(map(plain, twins))) == len(twins)
             remedy = f"choose one with {option(f'{twice[0]}_column')}" if can_choose else "rename one"
@@ -69,8 +70,8 @@ def _keys(names: tuple[str, ...], text: str | None, label: str | None, unlabelle
     others = {key: own for key, own in OTHER_NAMES.items() if not {*NAMES[key]} & {*words}}
     for at, (name, word) in enumerate(zip(names, words, strict=True)):
         key = next((key for table in (chosen, NAMES, others) for key in table if word in table[key]), name)
-        is_ordinary = word not in chosen.get(key, [word]) or (unlabelled and key in ANSWERS)
-        keys[at] = unused(name, [key]) if is_ordinary else key
+        if not (unlabelled and key in ANSWERS):
+            keys[at] = key if word in chosen.get(key, [word]) else unused(name, [key])
     return tuple(keys)
 
 

@@ -1,11 +1,14 @@
 """A table with a row for each mention, such as a metaphor, read as a record for each sentence."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
+
+import pandas as pd
 
 from sagelib.errors import UserError
 from sagelib.formats.faults import each
-from sagelib.formats.layout import Cells, Record, by_name, plain
+from sagelib.formats.layout import NAMES, OTHER_NAMES, Cells, Record, by_name, plain, unused
 from sagelib.formats.records import Records, SourceFile
 from sagelib.formats.text import MAX_PARAGRAPH, check_text, is_blank
 
@@ -21,7 +24,7 @@ class MentionTable(NamedTuple):
         first_typed: dict[str, str] = {}
 
         def with_mentions(record: Record) -> tuple[str | None, Record, Cells]:
-            if file.layout.unlabelled or self.field in record or not (cells := self._cells(record)):
+            if self.field in record or not (cells := self._cells(record)):
                 return None, record, file.typed[-1]
             check_text(record["text"], MAX_PARAGRAPH)
             text = first_typed.setdefault(record["text"].strip(), record["text"])
@@ -41,14 +44,25 @@ class MentionTable(NamedTuple):
                 file.typed.append(list(_merged([by_name(cells) for cells in all_typed]).items()))
                 yield places[0], _merged(rows) | {self.field: [item for row in rows for item in row[self.field]]}
 
+    def beside(self, table: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
+        """Return the table and then the source's own columns. One that would be read as ours is numbered: Type (2)."""
+        ours = {*table, *chain(*self.columns.values(), NAMES["text"], NAMES[self.field], OTHER_NAMES["entities"])}
+        names = [unused(name, {*own, *table} if plain(str(name)) in ours else ()) for name in own]
+        return table.join(own.set_axis(names, axis=1))
+
     def _cells(self, record: Record) -> dict[str, str]:
-        cells = {
-            key: "" if _is_empty(value) else str(value).strip()
-            for name, value in record.items()
-            for key, names in self.columns.items()
-            if plain(name) in names
-        }
-        return cells if all(key in cells for key in self.needed) else {}
+        """Return the cells of our columns. Of two headers for one column, the one that we write ourselves wins."""
+        found = {key: [name for name in record if plain(name) in names] for key, names in self.columns.items()}
+        if not all(found[key] for key in self.needed):
+            return {}
+        cells = {}
+        for key, names in found.items():
+            if key not in names and len(names) > 1:
+                raise UserError(f"{names[0]!r} and {names[1]!r} both give the {key}; rename one")
+            if names:
+                value = record[key if key in names else names[0]]
+                cells[key] = "" if _is_empty(value) else str(value).strip()
+        return cells
 
 
 def _merged(rows: Sequence[Record]) -> Record:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from sagelib.syntax.svg import safe
+from sagelib.formats.text import safe
 
 STYLE = Path(__file__).with_name("page.css").read_text("utf-8")
 
@@ -38,6 +38,15 @@ def marked(paragraphs: Mapping[object, Sequence[Piece]], glosses: Sequence[str] 
         for (number, pieces), gloss in zip(paragraphs.items(), english, strict=True)
     )
     return f'<div class="sage-text" lang="zh">{"".join(lines)}</div>'
+
+
+def caution(threshold: float | None) -> str:
+    setting = "" if threshold is None else f", at a threshold of {threshold:g}"
+    return f"A model marked them{setting}. Expect misses and errors."
+
+
+def heading(words: str) -> str:
+    return f'<h2 lang="zh">{safe(words)}</h2>' if words else ""
 
 
 def key(samples: Iterable[str], remark: str) -> str:

@@ -17,20 +17,28 @@ from sagelib.formats.layout import AS_HEADED, Cells, Layout, Record, listed, opt
 from sagelib.formats.tables import Rows
 from sagelib.formats.text import entity_record, is_blank
 from sagelib.storage.files import read_text, with_line_feeds
-from sagelib.syntax import conllu
 
 Records = Iterator[Placed[Record]]
+TreeReader = Callable[[str], Iterable[Placed[tuple[Any, dict[str, str]]]]]  # CoNLL-U -> each tree, with its comments
 
 CONLL_WORD = re.compile(r"^1(?:\t[^\t\n]*){5}\t\d+\t.*$", re.M)  # a first word, with its head in the seventh column
 
 
 class SourceFile:
-    """A user's file, which is read only once. `typed` gathers its rows as `records` passes over them."""
+    """A user's file, which is read only once. `typed` gathers its rows as `records` passes over them.
 
-    def __init__(self, path: Path, layout: Layout = AS_HEADED) -> None:
-        self.path, self.layout, self.ending = path, layout, path.suffix.lower()
+    Trees are made in `syntax`, which stands on this package, so their reader is passed in as `trees`.
+    """
+
+    def __init__(self, path: Path, layout: Layout = AS_HEADED, trees: TreeReader | None = None) -> None:
+        self.path, self.layout, self.trees, self.ending = path, layout, trees, path.suffix.lower()
         self.typed: list[Cells] = []
         self.is_document = False  # True once its rows turn out to be the paragraphs of running text
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether its rows are to be cut into sentences. This is known once the first of them has been read."""
+        return self.is_document if self.layout.sentences is None else self.layout.sentences
 
     @functools.cached_property
     def raw(self) -> str:
@@ -73,6 +81,10 @@ class SourceFile:
     def document(self, paragraphs: documents.Paragraphs) -> Rows:
         self.is_document = True
         return ((place, [("text", text)]) for place, text in paragraphs)
+
+
+def is_tree(cell: object) -> bool:
+    return hasattr(cell, "heads")
 
 
 def json_object(record: object) -> Cells:
@@ -146,7 +158,7 @@ def _columns(file: SourceFile) -> Rows:
 
 
 def _brat(file: SourceFile) -> Rows:
-    return _with_spans(brat.lines(file.path, file.layout))
+    return ((place, list(record.items())) for place, record in brat.lines(file.path, file.layout))
 
 
 def _with_spans(found: Iterable[Placed[tags.Sentence]]) -> Rows:
@@ -173,11 +185,13 @@ def _json_values(content: str) -> list[Any]:
 
 
 def _conllu(file: SourceFile) -> Rows:
-    def cells(sentence: conllu.Sentence) -> Cells:
+    def cells(sentence: tuple[Any, dict[str, str]]) -> Cells:
         tree, comments = sentence
         return [*comments.items(), ("text", tree.text), ("tree", tree)]
 
-    return each(cells, conllu.placed_sentences(file.content))
+    if file.trees is None:
+        raise UserError("holds trees, which are of no use here")
+    return each(cells, file.trees(file.content))
 
 
 def _xml(file: SourceFile) -> Rows:
@@ -189,7 +203,7 @@ def _xml(file: SourceFile) -> Rows:
     try:
         root = ElementTree.fromstring(re.sub(bare, lambda match: match[1] or "&amp;", file.content, flags=re.S))
         if tei.is_tei(root):
-            return _tei(list(tei.passages(root)))
+            return _tei(file, list(tei.passages(root)))
     except ElementTree.ParseError as error:
         raise UserError(f"is not well-formed XML ({error})") from None
     except RecursionError:
@@ -197,12 +211,13 @@ def _xml(file: SourceFile) -> Rows:
     return ((f"record {n}", [(f.tag, "".join(f.itertext())) for f in element]) for n, element in enumerate(root, 1))
 
 
-def _tei(passages: list[tei.Passage]) -> Rows:
-    """A file with no entity at all is an unlabelled one."""
-    is_labelled = any(passage.spans for passage in passages)
-    for chapter, paragraph, text, spans in passages:
-        record = entity_record(text, spans if is_labelled else None)
-        yield f"paragraph {paragraph}", list((record | ({"chapter": chapter} if chapter else {})).items())
+def _tei(file: SourceFile, passages: list[tei.Passage]) -> Rows:
+    """A file with no entity at all is an unlabelled document."""
+    file.is_document = not any(passage.spans for passage in passages)
+    for chapter, paragraph, text, spans, split in passages:
+        divisions = {name: value for name, value in {"chapter": chapter, "split": split}.items() if value}
+        record = entity_record(text, None if file.is_document else spans) | divisions
+        yield f"paragraph {paragraph}", list(record.items())
 
 
 READERS: dict[str, Callable[[SourceFile], Rows]] = {

@@ -22,7 +22,7 @@ Line = tuple[int, Sequence[Any] | UserError]  # a row's number, as Excel shows i
 TABLES = (".xlsx", ".csv", ".tsv")  # the endings that can be written, too
 HEADER_ROWS = 10  # a table's header may follow a title, but no further down than this
 EXCEL_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
-# What Excel would run as a formula. A CSV file has no types, so `export` puts an apostrophe in front, as others do.
+# What Excel would run as a formula. A CSV file has no types, so an export puts an apostrophe in front, as others do.
 FORMULA = re.compile(r"(?!-?[\d.]*$)'*\s*[=+\-@＝＋－＠]")
 
 

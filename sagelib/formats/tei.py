@@ -8,8 +8,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from sagelib.errors import UserError, excerpt
-from sagelib.formats.text import Span, is_blank, without
-from sagelib.syntax.svg import NOT_XML, safe
+from sagelib.formats.text import NOT_XML, Span, is_blank, safe, without
 
 log = logging.getLogger(__name__)
 
@@ -24,12 +23,15 @@ LAYOUT = r"(?<![!-~\s])\s+|(?<=\s)\s+|\s(?!\s*[!-~])"  # all whitespace but one 
 SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 SENTENCE = ""  # the type under which an s is gathered with the entities
 
+Divisions = dict[str, str]  # the `n` of each element around a block, by its type, such as chapter or split
+
 
 class Passage(NamedTuple):
     chapter: str
     paragraph: object
     text: str
     spans: Sequence[Span]
+    split: str = ""
 
 
 def is_tei(root: Element) -> bool:
@@ -38,14 +40,15 @@ def is_tei(root: Element) -> bool:
 
 def passages(root: Element) -> Iterator[Passage]:
     """Each block, such as a paragraph, or else each s that it is divided into."""
-    for number, (chapter, text, spans) in enumerate(_blocks(root, "", False), 1):
+    for number, (divisions, text, spans) in enumerate(_blocks(root, {}, False), 1):
+        chapter, split = divisions.get("chapter", ""), divisions.get("split", "")
         edges = [edge for start, end, kind in spans if kind == SENTENCE for edge in (start, end + 1)]
-        yield from (Passage(chapter, number, *piece) for piece in _pieces(text, spans, edges))
+        yield from (Passage(chapter, number, *piece, split) for piece in _pieces(text, spans, edges))
 
 
 def sentences(root: Element) -> Iterator[tuple[str, list[Span]]]:
     """As the corpus song-gaoseng-zhuan is split: after 。？！ and any closing quotes."""
-    for _, text, spans in _blocks(root, "", False):
+    for _, text, spans in _blocks(root, {}, False):
         yield from _pieces(text, spans, [match.end() for match in re.finditer("[。？！]+[」』”’]*", text)])
 
 
@@ -54,10 +57,10 @@ def document(title: str, parts: Iterable[Passage], origin: str) -> str:
     body = []
     for chapter, in_chapter in groupby(parts, lambda part: part.chapter):
         body.append(f'<div type="chapter" n="{safe(chapter)}">' if chapter else "<div>")
-        for paragraph, own in groupby(in_chapter, lambda part: part.paragraph):
-            pieces = list(map(_marked, own))
-            inner = "".join(f"<s>{piece}</s>" for piece in pieces) if len(pieces) > 1 else pieces[0]
-            body.append(f'<p n="{safe(str(paragraph))}" xml:space="preserve">{inner}</p>')
+        runs = [(split, _paragraphs(own)) for split, own in groupby(in_chapter, lambda part: part.split)]
+        for split, paragraphs in runs:
+            division = f'<div type="split" n="{safe(split)}">' if split else "<div>"
+            body += [division, *paragraphs, "</div>"] if split or len(runs) > 1 else paragraphs
         body.append("</div>")
     lines = "\n".join(body)
     return f"""<?xml version="1.0" encoding="UTF-8"?>
@@ -74,7 +77,16 @@ def document(title: str, parts: Iterable[Passage], origin: str) -> str:
 """
 
 
-def _blocks(element: Element, chapter: str, preserve: bool) -> Iterator[tuple[str, str, list[Span]]]:
+def _paragraphs(parts: Iterable[Passage]) -> list[str]:
+    lines = []
+    for paragraph, own in groupby(parts, lambda part: part.paragraph):
+        pieces = list(map(_marked, own))
+        inner = "".join(f"<s>{piece}</s>" for piece in pieces) if len(pieces) > 1 else pieces[0]
+        lines.append(f'<p n="{safe(str(paragraph))}" xml:space="preserve">{inner}</p>')
+    return lines
+
+
+def _blocks(element: Element, divisions: Divisions, preserve: bool) -> Iterator[tuple[Divisions, str, list[Span]]]:
     """Any element that holds text of its own counts as a block, so that no text is skipped."""
     if (name := _name(element)) in NOT_TEXT:
         return
@@ -84,12 +96,12 @@ def _blocks(element: Element, chapter: str, preserve: bool) -> Iterator[tuple[st
         text, spans = _text_and_spans(element, 0)
         layout = [] if preserve else [at for match in re.finditer(LAYOUT, text) for at in range(*match.span())]
         text, kept = without(text, spans, layout)
-        yield chapter, text if preserve else re.sub(r"\s", " ", text), kept
+        yield divisions, text if preserve else re.sub(r"\s", " ", text), kept
     else:
-        if element.get("type") == "chapter":
-            chapter = element.get("n", chapter)
+        if {"type", "n"} <= element.attrib.keys():
+            divisions = divisions | {element.attrib["type"]: element.attrib["n"]}
         for child in element:
-            yield from _blocks(child, chapter, preserve)
+            yield from _blocks(child, divisions, preserve)
 
 
 def _text_and_spans(element: Element, start: int) -> tuple[str, set[Span]]:
@@ -131,7 +143,7 @@ def _name(element: Element) -> str:
 
 def _marked(passage: Passage) -> str:
     """Of two spans that cross, the one that starts first is kept."""
-    _, paragraph, text, spans = passage
+    _, paragraph, text, spans, _ = passage
     if re.search(NOT_XML, text):
         raise UserError(f"paragraph {paragraph}: {excerpt(text)} holds a control code, which XML cannot; remove it")
     before, after, still_open = [""] * len(text), [""] * len(text), list[Span]()

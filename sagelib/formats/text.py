@@ -1,7 +1,9 @@
 """What counts as a sentence, for the parsers and the models alike."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
+from html import escape
 from itertools import accumulate
 from typing import Any
 
@@ -11,6 +13,7 @@ Span = tuple[int, int, str]  # its first character, its last one, and its type
 
 MAX_CHARACTERS = 510  # BERT's and LTP's 512 positions, less [CLS] and [SEP]
 MAX_PARAGRAPH = 1_000_000  # in a text that is cut or read in windows; the whole Shiji has about half as many
+NOT_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 
 
 def is_visible(character: str) -> bool:
@@ -20,6 +23,16 @@ def is_visible(character: str) -> bool:
 
 def is_blank(text: str) -> bool:
     return not any(map(is_visible, text))
+
+
+def safe(words: str) -> str:
+    """Escape markup, and show a code that XML forbids as the replacement character."""
+    return escape(re.sub(NOT_XML, "\ufffd", words))
+
+
+def bare(text: str) -> str:
+    """Return the text without its whitespace. Two texts that are equal in this form are the same sentence."""
+    return "".join(text.split())
 
 
 def without(text: str, spans: Iterable[Span], offsets: Iterable[int]) -> tuple[str, list[Span]]:

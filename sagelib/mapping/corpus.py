@@ -1,19 +1,17 @@
 """Mapping corpora as DataFrames: `text`, and `metaphors`, a list of `Metaphor` (or None for unlabelled text)."""
 
-import os
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
 
-import pandas as pd
-
+from sagelib.corpora import public
 from sagelib.corpora.corrections import Corrections
-from sagelib.corpora.public import CORPORA
 from sagelib.corpora.sources import Reader, without_label
-from sagelib.formats.layout import Layout, Record
+from sagelib.formats.layout import Record
 from sagelib.formats.sentences import cut
 from sagelib.formats.text import MAX_CHARACTERS
 from sagelib.mapping.formats import records_of, to_corpus
 from sagelib.mapping.metaphors import Metaphor, Span
+from sagelib.syntax.conllu import placed_sentences
 
 
 def _divide(row: Record) -> Iterator[tuple[int, Record]]:
@@ -32,29 +30,6 @@ def _moved(metaphor: Metaphor, by: int) -> Metaphor:
     return metaphor._replace(source=source, target=target[0] if target else None)
 
 
-READER = Reader("mapping", records_of, to_corpus, _divide, MAX_CHARACTERS)
-
-
-def read(source: str | os.PathLike[str], **layout: Any) -> pd.DataFrame:
-    """Read sentences and their metaphors.
-
-    Args:
-        source: a file, a corpus by name (`sample`, `cmre`, `configure`, `csr`), or one split (`cmre:dev`).
-        layout: `text_column` and `sheet` say where to look in a file whose headers do not settle it.
-            `sentences=True` cuts paragraphs and cells into sentences, and `wrapped=True` joins hard-wrapped lines.
-            `encoding` names the file's. `label_column` and `labels` read a column of labels as `figurative`.
-
-    Returns:
-        A row for each sentence, with `text`, `metaphors` and the source's other columns.
-    """
-    return READER.read(source, Layout(**layout)).corpus
-
-
-def corrections(path: str | os.PathLike[str] = "corrections-mapping.jsonl") -> Corrections:
-    """The sentences whose metaphors were corrected in `MetaphorFinder`."""
-    return Corrections(READER, "metaphors", path)
-
-
-def available() -> str:
-    """The name of the real corpus where it is present, and of the sample where it is not."""
-    return "cmre" if CORPORA["cmre"].is_present() else "sample"
+ANSWERS = ["metaphors", "figurative"]
+READER = Reader(placed_sentences, "mapping", ANSWERS, records_of, to_corpus, _divide, MAX_CHARACTERS)
+read, corrections, available = READER.read, partial(Corrections, READER), partial(public.available, "cmre")

@@ -1,7 +1,5 @@
 """A trained model that finds sources and targets, with all that it needs to read raw text."""
 
-import math
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +7,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from sagelib import paths
+from sagelib.corpora.rows import with_predictions
 from sagelib.encoder import Encoder
 from sagelib.encoder.states import in_batches
 from sagelib.errors import UserError, excerpt
@@ -20,10 +18,10 @@ from sagelib.mapping.decoding import decode, source_scores
 from sagelib.mapping.metaphors import Metaphor
 from sagelib.mapping.model import PairScorer, Scores
 from sagelib.mapping.presets import MappingSettings
+from sagelib.mapping.scores import score
 from sagelib.pointer.characters import CharacterTokenizer
 from sagelib.progress import progress
-from sagelib.storage import saving
-from sagelib.task_model import TaskModel
+from sagelib.skeleton.model import PREDICTION_ADVICE, TaskModel
 
 THRESHOLD = -0.5  # of a model that is not calibrated; chosen on cmre's dev split
 MARKUP = "*#_`"  # Markdown's
@@ -46,15 +44,20 @@ class Example(NamedTuple):
 class Finder(TaskModel):
     """`train` and `load` make one. `scorer` is the model on top of the encoder, and `threshold` is its own."""
 
-    TASK, HEAD, STOCK = "mapping", "scorer", "PairScorer"
+    TASK, SETTINGS, HEAD, STOCK, MAIN_SCORE = "mapping", MappingSettings, "scorer", PairScorer, "pair_f1"
+    scorer: PairScorer
 
     def __init__(
-        self, settings: MappingSettings, encoder: Encoder, hardware: Hardware, threshold: float = THRESHOLD
+        self,
+        settings: MappingSettings,
+        encoder: Encoder,
+        hardware: Hardware,
+        threshold: float = THRESHOLD,
+        architecture: type[PairScorer] | None = None,
     ) -> None:
         super().__init__(settings, encoder, hardware)
         self.threshold, self.tokenize = threshold, CharacterTokenizer(encoder.tokenizer, simplify=True)
-        self.scorer = PairScorer(encoder.width, settings)
-        self._ready()
+        self._set_head(architecture, encoder.width, settings)
 
     def forward(self, batch: Sequence[Example]) -> Scores:
         lengths = [len(example.places) for example in batch]
@@ -100,16 +103,12 @@ class Finder(TaskModel):
         Returns:
             Their rows, with a list of `Metaphor` added as `predicted`.
         """
-        if not isinstance(sentences, pd.DataFrame):
-            sentences = pd.DataFrame({"text": [sentences] if isinstance(sentences, str) else sentences}, dtype=object)
-        if math.isnan(threshold := self.threshold if threshold is None else threshold):
-            raise UserError("the threshold must be a number")
-        texts = list(sentences["text"])
-        for text in texts:
-            check_text(text)
-        with memory_advice("Close other notebooks, or predict with device cpu."):
+        threshold = self.threshold if threshold is None else threshold
+        rows = self._rows(sentences, threshold=threshold)
+        texts = list(rows["text"])
+        with memory_advice(PREDICTION_ADVICE):
             found = self.find(texts, self.examples(texts), threshold, self.settings.calibrate)
-        return sentences.assign(predicted=pd.Series(found, sentences.index, dtype=object))
+        return with_predictions(rows, self.TASK, threshold, predicted=pd.Series(found, rows.index, dtype=object))
 
     def scores(self, text: str) -> Scores:
         """The score maps of one sentence, as a batch of one. Spaces and markup have no row or column."""
@@ -117,31 +116,29 @@ class Finder(TaskModel):
         return next(self.scored(self.examples([text])))[1]
 
     def caution(self) -> str | None:
-        """What to know before trusting it on an essay."""
         if self.settings.calibrate:
             return None
-        return "this model is not calibrated for running prose, where it flags too much. The preset prose is."
+        return "this model is not calibrated for running prose, where it flags too much. The ready model prose is."
 
-    @classmethod
-    def load(
-        cls, folder: str | os.PathLike[str], hardware: Hardware | None = None, encoder: str | None = None
-    ) -> "Finder":
-        """Open a saved model. No code is loaded from it.
+    def score(self, found: pd.DataFrame) -> dict[str, Any]:
+        return score(found) | {"threshold": self.threshold}
 
-        Args:
-            folder: as `save` or `sagelib train` wrote it.
-            hardware: the device and the precision; by default, the fastest here.
-            encoder: where its frozen encoder is, if it moved.
-        """
-        folder = paths.expanded(folder)
-        with saving.opened(folder, cls.TASK) as card:
-            settings, threshold = MappingSettings(**card["settings"]), float(card["threshold"])
-        settings, loaded = saving.load_encoder(folder, card, settings, encoder)
-        return cls(settings, loaded, hardware or Hardware.choose(), threshold)._restore(folder, card)
+    def stored(self, found: pd.DataFrame) -> pd.DataFrame:
+        spans = [
+            (number, *metaphor.source[:2], *(metaphor.target or (None, None))[:2])
+            for number, metaphors in enumerate(found["predicted"])
+            for metaphor in metaphors
+        ]
+        columns = ["sentence", "source_start", "source_end", "target_start", "target_end"]
+        return pd.DataFrame(spans, columns=columns, dtype="Int64")
+
+    def to_card(self) -> dict[str, Any]:
+        return {"threshold": self.threshold}
+
+    @staticmethod
+    def facts_in(card: dict[str, Any]) -> dict[str, Any]:
+        return {"threshold": float(card["threshold"])}
 
     def _calibrated(self, batch: Sequence[Example], scores: Scores) -> Tensor:
         x = prose.features(scores, [example.read for example in batch])
         return prose.rescored(scores, self.scorer.sentence(x.to(self.hardware.device))[:, 0].cpu())
-
-    def _card(self) -> dict[str, Any]:
-        return {"threshold": self.threshold}

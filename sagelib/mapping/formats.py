@@ -4,13 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from sagelib.corpora.splits import checked_split
+from sagelib.corpora.splits import with_checked_split
 from sagelib.errors import UserError, excerpt
 from sagelib.formats.annotation_tools import one_label
 from sagelib.formats.faults import each, faultless
-from sagelib.formats.layout import Record, as_word, one_of
+from sagelib.formats.layout import Record, as_word, one_of, unused
 from sagelib.formats.mentions import MentionTable
-from sagelib.formats.offsets import checked_span, ends_are_exclusive, objects, starts_of, whole_number
+from sagelib.formats.offsets import checked_span, decoded, ends_are_exclusive, objects, starts_of, whole_number
 from sagelib.formats.records import Records, SourceFile
 from sagelib.formats.text import MAX_PARAGRAPH, check_text
 from sagelib.mapping.metaphors import KINDS, Metaphor, Span, in_order
@@ -28,15 +28,21 @@ ROLES = ("source", "target")
 
 
 def records_of(file: SourceFile) -> Records:
-    """A label, once the user has named its column or its meanings, says whether the sentence is figurative."""
-    records, meanings = MentionTable("metaphors", COLUMNS, ROLES, _in_row).records(file), file.layout.meanings()
+    """A label, once the user has named its column or its meanings, holds the metaphors or says if there are any."""
+    records, meanings = MENTIONS.records(file), file.layout.meanings()
 
-    def with_figurative(record: Record) -> Record:
-        word = as_word(one_label(record.get("label", record.get("figurative"))))
+    def with_label(record: Record) -> Record:
+        label = decoded(record.get("label", record.get("figurative")))
+        if (
+            isinstance(label, list)
+            and all(isinstance(item, dict) and "source" in item for item in label)
+            and not meanings
+        ):
+            return {unused(key, ["metaphors"]): x for key, x in record.items() if key != "label"} | {"metaphors": label}
+        word = as_word(one_label(label))
         return record | {"figurative": meanings.get(word, word)}
 
-    is_named = (meanings or file.layout.label_column) and not file.layout.unlabelled
-    return each(with_figurative, records) if is_named else records
+    return each(with_label, records) if meanings or file.layout.label_column else records
 
 
 def to_corpus(records: Records) -> pd.DataFrame:
@@ -84,6 +90,9 @@ def _in_row(text: str, cells: dict[str, str]) -> list[dict[str, Any]]:
     return [item]
 
 
+MENTIONS = MentionTable("metaphors", COLUMNS, ROLES, _in_row)
+
+
 def _fields(span: object, owner: str) -> dict[str, Any] | None:
     if not span:
         return None
@@ -95,9 +104,7 @@ def _fields(span: object, owner: str) -> dict[str, Any] | None:
 
 
 def _row(record: Record, exclusive: bool) -> Record:
-    row = {"text": (text := record["text"]), "metaphors": None, **record}
-    if "split" in row:
-        row["split"] = checked_split(row["split"])
+    row = with_checked_split({"text": (text := record["text"]), "metaphors": None, **record})
     if "figurative" in row:
         answer = one_of(YES_OR_NO, row["figurative"], "value of figurative")
         row["figurative"] = answer and answer == "yes"

@@ -1,10 +1,9 @@
 """The settings of the model that pairs sources with targets, and the named sets of them."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from sagelib.errors import UserError
-from sagelib.settings import Settings, choose_preset, setting
+from sagelib.settings import Presets, Settings, setting
 
 
 @dataclass(frozen=True)
@@ -30,18 +29,11 @@ class MappingSettings(Settings):
 
 
 _QUICK = MappingSettings(frozen=True, encoder_layers=10, epochs=5, batch_size=32, learning_rate=2e-3)
-PRESETS = {
-    "quick": _QUICK,
-    "full": replace(_QUICK, frozen=False, frozen_layers=3, learning_rate=1e-3, dropout=0.1),
-    "prose": replace(_QUICK, csr_sentences=2400, calibrate=True),
-}
-
-
-def preset(name: str, **changes: Any) -> MappingSettings:
-    """Settings for `train`.
-
-    Args:
-        name: one of `PRESETS`: `quick`, `full` or `prose`.
-        changes: new values for any fields of `MappingSettings`, such as `seed=1`.
-    """
-    return choose_preset(PRESETS, name, changes)
+PRESETS = Presets(
+    {
+        "quick": _QUICK,
+        "full": replace(_QUICK, frozen=False, frozen_layers=3, learning_rate=1e-3, dropout=0.1),
+        "prose": replace(_QUICK, csr_sentences=2400, calibrate=True),
+    }
+)
+preset = PRESETS.choose

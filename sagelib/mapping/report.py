@@ -3,19 +3,19 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from sagelib.corpora.sources import PLACE, has_positions, positions
+from sagelib.corpora.rows import PLACE, headings, own_cells, positions
 from sagelib.errors import UserError
-from sagelib.export import beside
 from sagelib.formats import page
+from sagelib.formats.text import safe
+from sagelib.mapping.formats import MENTIONS
 from sagelib.mapping.markers import marker_of
 from sagelib.mapping.metaphors import KINDS, Metaphor
 from sagelib.syntax.parsers import Parser
-from sagelib.syntax.svg import safe
 from sagelib.syntax.tree import Tree, head_word, path_between
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ def listed(rows: pd.DataFrame, column: str = "predicted") -> list[Mention]:
 
 
 def mentions(rows: pd.DataFrame, parser: str = "auto", column: str = "predicted") -> pd.DataFrame:
-    """A row for each metaphor. Saved as a table and corrected, it can be read as training data.
+    """Return a row for each metaphor. Saved as a table and corrected, it can be read as training data.
 
     Args:
         rows: as `predict` gives them.
@@ -55,11 +55,8 @@ def mentions(rows: pd.DataFrame, parser: str = "auto", column: str = "predicted"
         words = (text, source.text, target and target.text, kind, score and round(score, 2), marker_of(text, metaphor))
         table.append((*places[row], *words, path, source.start_idx, target and target.start_idx))
     names = [*PLACE, "sentence", "source", "target", "kind", "score", "marker", "path", "source_start", "target_start"]
-    others = rows.drop(
-        columns=["text", "tree", "metaphors", "predicted", *PLACE * has_positions(rows)], errors="ignore"
-    )
-    others = others.iloc[[mention.row for mention in found]].reset_index(drop=True)
-    return beside(pd.DataFrame(table, columns=names, dtype=object), others)
+    own = own_cells(rows, [mention.row for mention in found], ["tree", "metaphors"])
+    return MENTIONS.beside(pd.DataFrame(table, columns=names, dtype=object), own)
 
 
 def arcs_between(tree: Tree, metaphor: Metaphor) -> list[int]:
@@ -79,12 +76,16 @@ def describe(tree: Tree, path: Sequence[int]) -> str:
 
 def marked(rows: pd.DataFrame, column: str = "predicted", clickable: bool = False, glosses: Sequence[str] = ()) -> str:
     """The whole text as HTML. A click on a `clickable` mark reports its metaphor's position in `listed`."""
-    marks, paragraphs = defaultdict[int, list[page.Mark]](list), defaultdict(list)
+    marks, parts, places, texts = defaultdict[int, list[page.Mark]](list), [], positions(rows), list(rows["text"])
     for number, (row, _, metaphor) in enumerate(listed(rows, column), 1):
         marks[row] += _marks(metaphor, number, str(number - 1) if clickable else "")
-    for row, ((paragraph, _), text) in enumerate(zip(positions(rows), rows["text"], strict=True)):
-        paragraphs[paragraph].append(page.Piece(text, marks[row], row if clickable else None))
-    return page.marked(paragraphs, glosses)
+    for heading, own in groupby(range(len(rows)), headings(rows).__getitem__):
+        paragraphs = defaultdict(list)
+        for row in own:
+            paragraphs[places[row][0]].append(page.Piece(texts[row], marks[row], row if clickable else None))
+        parts += [page.heading(heading), page.marked(paragraphs, glosses[: len(paragraphs)])]
+        glosses = glosses[len(paragraphs) :]
+    return "".join(parts)
 
 
 def counts(rows: pd.DataFrame) -> str:
@@ -95,20 +96,20 @@ def counts(rows: pd.DataFrame) -> str:
     return f"{totals} By kind: {by_kind}." if found else totals
 
 
-def to_html(rows: pd.DataFrame, title: str, threshold: float) -> str:
+def to_html(rows: pd.DataFrame, title: str, threshold: float | None) -> str:
     """One page with the key, the counts, the marked text and a list, for rows that `predict` gave at this threshold."""
-    places = positions(rows)
+    places = [f"{name} {place[0]}".strip() for name, place in zip(headings(rows), positions(rows), strict=True)]
     lines = [
         [
             page.link(f"S{number}", number),
-            *map(safe, [str(places[row][0]), m.target.text if m.target else "–", marker_of(text, m), m.source.text]),
+            *map(safe, [places[row], m.target.text if m.target else "–", marker_of(text, m), m.source.text]),
             m.kind,
-            f"{m.score:+.1f}",
+            "" if m.score is None else f"{m.score:+.1f}",
         ]
         for number, (row, text, m) in enumerate(listed(rows), 1)
     ]
     header = ["no.", "¶", "target", "marker", "source", "kind", "score"]
-    summary = f"{counts(rows)} A model marked them, at a threshold of {threshold:g}. Expect misses and errors."
+    summary = f"{counts(rows)} {page.caution(threshold)}"
     table = ["<h2>The metaphors</h2>", page.table(header, lines)] if lines else []
     return page.page(title, f"<p>{summary}</p>", KEY, marked(rows), *table)
 

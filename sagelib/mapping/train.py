@@ -1,20 +1,15 @@
 """From a corpus and some settings to a trained `Finder`."""
 
 import logging
-import os
 from bisect import bisect_left, bisect_right
-from dataclasses import replace
-from functools import partial
 
 import pandas as pd
 import torch
 from torch import Tensor
 
-from sagelib import hub
 from sagelib.corpora import labelled, select, training_rows
 from sagelib.corpora.overlap import in_hash_order, without_near_copies
 from sagelib.errors import UserError, excerpt
-from sagelib.hardware import TRAINING_ADVICE, Hardware, memory_advice
 from sagelib.mapping import prose
 from sagelib.mapping.corpus import read
 from sagelib.mapping.decoding import source_scores
@@ -23,7 +18,7 @@ from sagelib.mapping.metaphors import Metaphor, Span
 from sagelib.mapping.model import TARGET, TYPES, Scores, pair_loss
 from sagelib.mapping.presets import MappingSettings
 from sagelib.mapping.scores import pairs, pooled_f1, spans
-from sagelib.storage import run_cache
+from sagelib.skeleton.trainer import Plan, Trainer
 from sagelib.storage.checkpoints import Checkpoint
 from sagelib.training import fit, repeated
 
@@ -32,43 +27,8 @@ log = logging.getLogger(__name__)
 LONGEST_FROM_CSR = 90  # characters; a batch's score maps grow with the square of its longest sentence
 
 
-def train(
-    corpus: pd.DataFrame, settings: MappingSettings, hardware: Hardware | None = None, start: Finder | None = None
-) -> Finder:
-    """Train a model that finds sources and targets.
-
-    Args:
-        corpus: has `text` and `metaphors`, and perhaps `split`. Test rows are not learned from.
-        settings: a preset, such as `preset("quick", seed=1)`.
-        hardware: the device and the precision; by default, the fastest here.
-        start: a trained model to start from, which stays as it is. `settings` must keep its shape.
-
-    Returns:
-        The model from the epoch with the best pair F1 on dev. After Ctrl-C, the best so far.
-    """
-    return prepare(corpus, settings, hardware, start).train()
-
-
-def load_or_train(
-    corpus: pd.DataFrame,
-    settings: MappingSettings,
-    hardware: Hardware | None = None,
-    runs: str | os.PathLike[str] = "runs",
-    start: Finder | None = None,
-) -> Finder:
-    """As `train`, but the model is saved in the folder `runs`, and is loaded from there the next time.
-
-    It trains again if the texts, metaphors, settings, encoder or the model's code have changed. After Ctrl-C it
-    saves the best model so far and raises `KeyboardInterrupt`; the next call resumes from the last whole epoch.
-    """
-    return run_cache.load_or_train(partial(prepare, corpus, settings, hardware, start), runs)
-
-
-@memory_advice(TRAINING_ADVICE)
-def prepare(
-    corpus: pd.DataFrame, settings: MappingSettings, hardware: Hardware | None, start: Finder | None = None
-) -> run_cache.Run:
-    """Check the corpus, and build an untrained model for it."""
+def prepare(corpus: pd.DataFrame, settings: MappingSettings, _: Finder | None) -> Plan:
+    """Check the corpus, and add the rows that the settings ask for, with `csr` or `configure` as their split."""
     rows = training_rows(labelled(corpus, "metaphors"))[["text", "metaphors", "split"]]
     if not any(rows["metaphors"][rows["split"] == "train"]):
         raise UserError("the training sentences hold no metaphors")
@@ -76,28 +36,15 @@ def prepare(
     if len(longest) > settings.longest_span:
         raise UserError(f"the span {excerpt(longest)} has {len(longest)} characters; set longest_span to that")
     scored = [*rows["text"][rows["split"] == "dev"], *select(corpus, "test")["text"]]
-    judged = pd.DataFrame(columns=["text", "figurative"])
+    extras = []
     if settings.calibrate:
         works = read("configure")
         scored += list(select(works, "test")["text"])
-        judged = without_near_copies(select(works, "train"), scored)[["text", "figurative"]]
+        judged = without_near_copies(select(works, "train"), scored)
+        extras = [pd.DataFrame({"text": judged["text"], "metaphors": judged["figurative"], "split": "configure"})]
     if settings.csr_sentences:
-        rows = pd.concat([rows, _from_csr(settings.csr_sentences, scored)], ignore_index=True)
-    hardware = hardware or Hardware.choose()
-    encoder = Finder.encoder_for(settings, start)
-    torch.manual_seed(settings.seed)
-    model = Finder(replace(settings, encoder=hub.portable(settings.encoder)), encoder, hardware)
-    if start:
-        model.take_weights(start)
-    if settings.frozen_layers:
-        encoder.freeze_lowest(settings.frozen_layers)
-    return run_cache.Run(
-        model,
-        data=[rows.to_numpy().tolist(), judged.to_numpy().tolist()],
-        loss=pair_loss,
-        learn=partial(learn, model, rows, judged),
-        load=partial(Finder.load, hardware=hardware),
-    )
+        extras.insert(0, _from_csr(settings.csr_sentences, scored))
+    return Plan(pd.concat([rows, *extras], ignore_index=True), settings, {}, learn)
 
 
 def _from_csr(count: int, scored: list[str]) -> pd.DataFrame:
@@ -109,14 +56,16 @@ def _from_csr(count: int, scored: list[str]) -> pd.DataFrame:
     return rows[["text", "metaphors"]][:count].assign(split="csr")
 
 
-def learn(model: Finder, rows: pd.DataFrame, judged: pd.DataFrame, checkpoint: Checkpoint | None) -> None:
-    """Train on all rows but dev's, and choose the epoch on those. Then calibrate on `judged`, if it has rows."""
+def learn(model: Finder, rows: pd.DataFrame, checkpoint: Checkpoint | None) -> None:
+    """Train, and choose the epoch on dev. Then calibrate on configure's rows, which come last and say yes or no."""
     settings, hardware = model.settings, model.hardware
     texts, gold, splits = (list(rows[column]) for column in ("text", "metaphors", "split"))
-    in_dev = splits.count("dev")
-    log.info("Training on %d sentences, with %d for dev, on %s.", len(rows) - in_dev, in_dev, hardware)
-    examples = model.with_states(list(model.examples([*texts, *judged["text"]])))
-    examples, prose_examples = examples[: len(rows)], examples[len(rows) :]
+    in_dev, with_spans = splits.count("dev"), len(rows) - splits.count("configure")
+    log.info("Training on %d sentences, with %d for dev, on %s.", with_spans - in_dev, in_dev, hardware)
+    if settings.frozen_layers:
+        model.encoder.freeze_lowest(settings.frozen_layers)
+    examples = model.with_states(list(model.examples(texts)))
+    examples, prose_examples = examples[:with_spans], examples[with_spans:]
     dev = [example for example in examples if splits[example.row] == "dev"]
     dev_gold, dev = [gold[example.row] for example in dev], [example._replace(row=n) for n, example in enumerate(dev)]
 
@@ -132,7 +81,7 @@ def learn(model: Finder, rows: pd.DataFrame, judged: pd.DataFrame, checkpoint: C
     rates = dict.fromkeys(model.encoder.parameters(), settings.encoder_rate)
     history = fit(model, learned, loss_of, dev_score, settings, hardware, checkpoint, rates)
     if prose_examples:
-        _calibrate(model, prose_examples, judged["figurative"])
+        _calibrate(model, prose_examples, rows["metaphors"][with_spans:])
     model.history = pd.DataFrame(history)
 
 
@@ -175,3 +124,7 @@ def _calibrate(model: Finder, examples: list[Example], figurative: pd.Series) ->
     order = torch.tensor(rows).argsort()
     features, best_source = (torch.cat(parts)[order].double().numpy() for parts in (x, best))
     model.threshold = prose.calibrate(model.scorer.sentence, features, best_source, figurative.to_numpy(bool))
+
+
+TRAINER = Trainer(Finder, prepare)
+train, load_or_train = TRAINER.train, TRAINER.load_or_train

@@ -1,10 +1,9 @@
 """A trained SaGE with all that it needs to read raw text: its encoder, its vocabulary and its parser's name."""
 
 import logging
-import os
+import math
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import repeat
+from itertools import cycle, islice, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,25 +11,23 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from sagelib import paths
-from sagelib.encoder import Encoder, Sentences
+from sagelib.corpora.rows import with_predictions
+from sagelib.encoder import Encoder
 from sagelib.encoder.allocator import keep_freed_memory
 from sagelib.encoder.states import batches_by_length
 from sagelib.errors import UserError
-from sagelib.formats.text import check_text
 from sagelib.hardware import Hardware, memory_advice
 from sagelib.metaphor import LABELS, METAPHOR, PROBABILITIES
-from sagelib.metaphor.corpus import with_trees
 from sagelib.metaphor.model import SaGE
 from sagelib.metaphor.presets import SaGESettings
+from sagelib.metaphor.scores import score
 from sagelib.metaphor.vocabulary import NodeTokens, Vocabulary, tokens_of_nodes
 from sagelib.progress import progress
-from sagelib.storage import saving
+from sagelib.skeleton.model import PREDICTION_ADVICE, PROBE, TaskModel
 from sagelib.syntax.controls import control
 from sagelib.syntax.graph import Graph, to_graph
-from sagelib.syntax.parsers import Parser
+from sagelib.syntax.parsers import Parser, with_trees
 from sagelib.syntax.tree import Tree
-from sagelib.task_model import TaskModel
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +47,8 @@ class Example(NamedTuple):
 class Detector(TaskModel):
     """`train` and `load` make one. `sage` is the model on top of the encoder, and `history` its training's epochs."""
 
-    TASK, HEAD, STOCK = "metaphor", "sage", "SaGE"
+    TASK, SETTINGS, HEAD, STOCK, MAIN_SCORE = "metaphor", SaGESettings, "sage", SaGE, "macro_f1"
+    sage: SaGE
 
     def __init__(
         self,
@@ -60,15 +58,13 @@ class Detector(TaskModel):
         scheme: str | None,
         hardware: Hardware,
         architecture: type[SaGE] | None = None,
+        trained_on: dict[str, int] | None = None,
     ) -> None:
         super().__init__(settings, encoder, hardware)
-        if architecture is not None and not (isinstance(architecture, type) and issubclass(architecture, SaGE)):
-            raise UserError("architecture must be a class, not an instance, and a subclass of SaGE")
         self.vocabulary, self.scheme = vocabulary, scheme
-        self.sage = (architecture or SaGE)(encoder.width, vocabulary, settings)
-        self.trained_on: dict[str, int] = {}  # the sentences of each class; a saved model need not say
+        self.trained_on = trained_on or {}  # the sentences of each class; a saved model need not say
         self.partner: Detector | None = None  # a second model, whose probabilities count for half
-        self._ready()
+        self._set_head(architecture, encoder.width, vocabulary, settings)
 
     def forward(self, batch: Sequence[Example]) -> Tensor:
         """Logits, [sentences, 3]."""
@@ -120,16 +116,16 @@ class Detector(TaskModel):
         Returns:
             Their rows, with `predicted`, `p_literal`, `p_verb` and `p_noun` added.
         """
-        corpus = sentences if isinstance(sentences, pd.DataFrame) else _as_corpus(sentences)
+        corpus = self._rows(sentences)
         parts = [slice(start, start + AT_ONCE) for start in range(0, len(corpus), AT_ONCE)]
         for part in parts[1:]:  # a text that is too long is refused before any work
             self._tokenize(corpus.iloc[part])
         p = np.empty((len(corpus), len(LABELS)))
-        with memory_advice("Close other notebooks, or predict with device cpu."):
+        with memory_advice(PREDICTION_ADVICE):
             for part in progress("All sentences", len(parts), "part", parts) if len(parts) > 1 else parts:
                 p[part] = self.probabilities(self.examples(corpus.iloc[part])).numpy()
         columns = dict(zip(PROBABILITIES, p.T, strict=True))
-        return corpus.assign(predicted=self.labels_of(p), **columns)
+        return with_predictions(corpus, self.TASK, None, predicted=self.labels_of(p), **columns)
 
     def labels_of(self, p: np.ndarray) -> list[str]:
         """The likeliest class of each row. A model that never saw a metaphor's kind does not name one."""
@@ -138,7 +134,6 @@ class Detector(TaskModel):
         return [LABELS[index] for index in p.argmax(1)]
 
     def caution(self) -> str | None:
-        """What to know before trusting its predictions on text that nobody has labelled."""
         if not (total := sum(self.trained_on.values())):
             return "A model trained on ccl2018 expects nine sentences in ten to be metaphors, and will find too many."
         if (metaphors := 1 - self.trained_on["literal"] / total) < 0.5:
@@ -147,44 +142,30 @@ class Detector(TaskModel):
         return (
             f"This model expects {tenths} sentences in ten to be metaphors, as {metaphors:.0%} of the "
             "labelled ones that it learned from were. Ordinary text has far fewer, and there it will find too many. "
-            "For an essay, train the task mapping with the preset prose."
+            "For an essay, use the ready model prose."
         )
 
-    @classmethod
-    def load(
-        cls,
-        folder: str | os.PathLike[str],
-        hardware: Hardware | None = None,
-        parser: str | None = None,
-        encoder: str | None = None,
-        architecture: type[SaGE] | None = None,
-    ) -> "Detector":
-        """Open a saved model. No code is loaded from it.
+    def score(self, found: pd.DataFrame) -> dict[str, Any]:
+        return score(found["label"], found["predicted"])
 
-        Args:
-            folder: as `save` or `sagelib train` wrote it.
-            hardware: the device and the precision; by default, the fastest here.
-            parser: where its parser is, if it moved.
-            encoder: where its frozen encoder is, if it moved.
-            architecture: the class that it was trained with, if that was your own.
-        """
-        folder = paths.expanded(folder)
-        with saving.opened(folder, cls.TASK) as card:
-            settings = SaGESettings(**card["settings"])
-            vocabulary, scheme = Vocabulary(card["words"], card["relations"]), card["scheme"]
-            counts = card.get("trained_on")
-            trained_on = {label: int(counts[label]) for label in (*LABELS, *counts)} if counts else {}
-        moved_to = None if settings.partner and not settings.frozen else encoder
-        settings, loaded = saving.load_encoder(
-            folder, card, replace(settings, parser=parser or settings.parser), moved_to
-        )
-        detector = cls(settings, loaded, vocabulary, scheme, hardware or Hardware.choose(), architecture)
-        detector._restore(folder, card).trained_on = trained_on
-        if settings.partner:
-            detector.partner = cls.load(folder / PARTNER, hardware, parser, encoder, architecture)
-        return detector
+    def stored(self, found: pd.DataFrame) -> pd.DataFrame:
+        return found[PROBABILITIES].set_axis(found.get("id", range(len(found)))).reset_index(names="id")
 
-    def _card(self) -> dict[str, Any]:
+    def take_weights(self, start: Any) -> None:
+        """Copy them as they were before the prior was discounted, so that it is not discounted twice."""
+        super().take_weights(start)
+        if start.settings.prior_power:
+            self.discount_prior(start.trained_on, -start.settings.prior_power)
+
+    @torch.no_grad()
+    def discount_prior(self, counts: dict[str, int], power: float) -> None:
+        """To divide a probability is to subtract from a logit, so this moves the bias of (8), for each class seen."""
+        total = sum(counts.values())
+        for number, label in enumerate(LABELS):
+            if count := counts.get(label, 0) + (label != "literal") * counts.get(METAPHOR, 0):
+                self.sage.classify.bias[number] -= power * math.log(count / total)
+
+    def to_card(self) -> dict[str, Any]:
         return {
             "labels": LABELS,
             "trained_on": self.trained_on,
@@ -193,8 +174,23 @@ class Detector(TaskModel):
             "relations": list(self.vocabulary.relations),
         }
 
-    def _input_code(self) -> list[Any]:
-        return [Sentences, Vocabulary, to_graph, tokens_of_nodes]
+    @staticmethod
+    def facts_in(card: dict[str, Any]) -> dict[str, Any]:
+        counts = card.get("trained_on")
+        return {
+            "vocabulary": Vocabulary(card["words"], card["relations"]),
+            "scheme": card["scheme"],
+            "trained_on": {label: int(counts[label]) for label in (*LABELS, *counts)} if counts else {},
+        }
+
+    def _probe(self) -> list[Example]:
+        """Each character is a word, in a binary tree, with the model's own relations in turn."""
+        relations = cycle(self.vocabulary.relations or ["dep"])
+        trees = [
+            Tree(text, tuple(text), tuple(n // 2 for n in range(1, len(text) + 1)), tuple(islice(relations, len(text))))
+            for text in PROBE
+        ]
+        return self.examples(self._rows(trees))
 
     def _inner_models(self) -> dict[str, TaskModel]:
         return {PARTNER: self.partner} if self.partner else {}
@@ -205,8 +201,7 @@ class Detector(TaskModel):
         return list(map(tokens_of_nodes, trees, self.encoder.offsets([tree.text for tree in trees])))
 
     def _tokenize(self, corpus: pd.DataFrame) -> list[list[int]]:
-        for text in corpus["text"]:
-            check_text(text)
+        corpus = self._rows(corpus)
         return self.encoder.tokenize(list(corpus["text"]))
 
     def check_scheme(self, scheme: str | None) -> None:
@@ -224,10 +219,3 @@ class Detector(TaskModel):
                 "These trees may follow another label scheme than the model's. Unknown relations, all read alike: %s.",
                 ", ".join(sorted(unknown)),
             )
-
-
-def _as_corpus(sentences: Sequence[str | Tree] | str | Tree) -> pd.DataFrame:
-    items = [sentences] if isinstance(sentences, str | Tree) else list(sentences)
-    corpus = pd.DataFrame({"text": [item.text if isinstance(item, Tree) else item for item in items]}, dtype=object)
-    trees = [item if isinstance(item, Tree) else None for item in items]
-    return corpus.assign(tree=trees) if any(trees) else corpus

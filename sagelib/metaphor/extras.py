@@ -1,7 +1,6 @@
 """What some presets add to plain training: data from csr and cmre, a partner, and a discounted prior."""
 
 import logging
-import math
 from collections.abc import Callable
 
 import pandas as pd
@@ -10,7 +9,6 @@ from torch import nn
 
 from sagelib.corpora import select
 from sagelib.errors import UserError
-from sagelib.metaphor import LABELS, METAPHOR
 from sagelib.metaphor.cmre import Loss, SpanLoss, character_roles, literal_sample
 from sagelib.metaphor.detector import PARTNER, Detector
 from sagelib.metaphor.presets import SaGESettings, on_frozen_encoder
@@ -42,29 +40,22 @@ def with_span_loss(detector: Detector, rows: pd.DataFrame, loss_of: Loss) -> tup
     return SpanLoss(detector.encoder, rows, detector.settings.span_weight).added_to(detector, layer, loss_of)
 
 
-def take_weights(detector: Detector, start: Detector) -> None:
-    """As they were before the prior was discounted, so that it is not discounted twice."""
-    detector.take_weights(start)
-    if start.settings.prior_power:
-        _discount_prior(detector, start.trained_on, -start.settings.prior_power)
-
-
 def learn_with_extras(
-    learn: Learn, detector: Detector, rows: pd.DataFrame, start: Detector | None, checkpoint: Checkpoint | None
+    learn: Learn, start: Detector | None, detector: Detector, rows: pd.DataFrame, checkpoint: Checkpoint | None
 ) -> None:
     if detector.settings.prior_power and getattr(getattr(detector.sage, "classify", None), "bias", None) is None:
         raise UserError("prior_power moves the bias of the last layer, `classify`, and this model has none")
     partner = (
-        _partner(learn, detector, rows, start and start.partner, checkpoint) if detector.settings.partner else None
+        _partner(learn, start and start.partner, detector, rows, checkpoint) if detector.settings.partner else None
     )
     learn(detector, rows, checkpoint)
     if detector.settings.prior_power:
-        _discount_prior(detector, detector.trained_on, detector.settings.prior_power)
+        detector.discount_prior(detector.trained_on, detector.settings.prior_power)
     detector.partner = partner
 
 
 def _partner(
-    learn: Learn, detector: Detector, rows: pd.DataFrame, start: Detector | None, checkpoint: Checkpoint | None
+    learn: Learn, start: Detector | None, detector: Detector, rows: pd.DataFrame, checkpoint: Checkpoint | None
 ) -> Detector:
     """Its random numbers are kept apart, so that each of the two is the model that it would have been alone."""
     settings = on_frozen_encoder(detector.settings)
@@ -77,17 +68,8 @@ def _partner(
             settings, encoder, detector.vocabulary, detector.scheme, detector.hardware, type(detector.sage)
         )
         if start:
-            take_weights(partner, start)
-        learn_with_extras(learn, partner, rows, None, checkpoint and checkpoint.beside(PARTNER))
+            partner.take_weights(start)
+        learn_with_extras(learn, None, partner, rows, checkpoint and checkpoint.beside(PARTNER))
     if not partner.finished:
         raise KeyboardInterrupt
     return partner
-
-
-@torch.no_grad()
-def _discount_prior(detector: Detector, counts: dict[str, int], power: float) -> None:
-    """To divide a probability is to subtract from a logit, so this moves the bias of (8), for each class seen."""
-    total = sum(counts.values())
-    for number, label in enumerate(LABELS):
-        if count := counts.get(label, 0) + (label != "literal") * counts.get(METAPHOR, 0):
-            detector.sage.classify.bias[number] -= power * math.log(count / total)

@@ -31,23 +31,22 @@ def mean_f1(gold: np.ndarray, answers: np.ndarray) -> float:
     )
 
 
-def resampled_gains(gold: np.ndarray, a: np.ndarray, b: np.ndarray, redraw_seeds: bool = True) -> np.ndarray:
-    """By how much `a` beats `b` in each of many resamples. Both get the same sentences and seeds.
+def resampled_gains(gold: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Return by how much `a` beats `b` in each of many resamples of the sentences. Both get the same sentences.
 
-    Resampling a few seeds understates their variation. For an interval over seeds too, use `gain_interval`.
+    The seeds are held fixed. For an interval over seeds too, use `gain_interval`.
     """
     if a.shape != b.shape:
         raise UserError(f"both sides need the same seeds and sentences, and these have {a.shape} and {b.shape}")
-    (runs, sentences), rng, gains = a.shape, np.random.default_rng(0), []
+    rng, gains = np.random.default_rng(0), []
     for _ in range(RESAMPLES):
-        rows = rng.integers(sentences, size=sentences)
-        seeds = rng.integers(runs, size=runs) if redraw_seeds else np.arange(runs)
-        gains.append(mean_f1(gold[rows], a[seeds][:, rows]) - mean_f1(gold[rows], b[seeds][:, rows]))
+        rows = rng.integers(len(gold), size=len(gold))
+        gains.append(mean_f1(gold[rows], a[:, rows]) - mean_f1(gold[rows], b[:, rows]))
     return np.array(gains)
 
 
 def gain_interval(gold: np.ndarray, a: np.ndarray, b: np.ndarray) -> list[float]:
     """A 95% interval over seeds and sentences for what `a` gains over `b`. Both are [seeds, sentences]."""
-    over_sentences = np.percentile(resampled_gains(gold, a, b, redraw_seeds=False), [2.5, 97.5])
+    over_sentences = np.percentile(resampled_gains(gold, a, b), [2.5, 97.5])
     by_seed = [mean_f1(gold, x[None]) - mean_f1(gold, y[None]) for x, y in zip(a, b, strict=True)]
     return combined_interval(by_seed, over_sentences)

@@ -1,10 +1,9 @@
 """SaGE's settings, and the named sets of them."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from sagelib.errors import UserError
-from sagelib.settings import BERT, Settings, choose_preset, setting
+from sagelib.settings import BERT, Presets, Settings, setting
 from sagelib.syntax.controls import CONTROLS
 
 
@@ -22,14 +21,12 @@ class SaGESettings(Settings):
     feed_forward: int = setting(2048, "inner width of equation (2)", 1)
     dropout: float = setting(0.3, "in the layers on top of the encoder", 0, 1)
     min_count: int = setting(2, "a word seen fewer times than this in training is unknown to the GCN", 1)
-    trees: str = setting("real", f"what the GCN reads, as a control: {', '.join(CONTROLS)}", optional=True)
-    csr_sentences: int = setting(0, "also train on this many sentences with 像, from the corpus csr", 0, optional=True)
-    prior_power: float = setting(
-        0.0, "divide each probability by its class's share, to this power", 0, 1, optional=True
-    )
-    partner: bool = setting(False, "also train a model on the frozen encoder, and average the two", optional=True)
-    span_weight: float = setting(0.0, "the weight of a second loss, on the spans of the corpus cmre", 0, optional=True)
-    cmre_sentences: int = setting(0, "also train on this many literal sentences from cmre", 0, optional=True)
+    trees: str = setting("real", f"what the GCN reads, as a control: {', '.join(CONTROLS)}")
+    csr_sentences: int = setting(0, "also train on this many sentences with 像, from the corpus csr", 0)
+    prior_power: float = setting(0.0, "divide each probability by its class's share, to this power", 0, 1)
+    partner: bool = setting(False, "also train a model on the frozen encoder, and average the two")
+    span_weight: float = setting(0.0, "the weight of a second loss, on the spans of the corpus cmre", 0)
+    cmre_sentences: int = setting(0, "also train on this many literal sentences from cmre", 0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -44,17 +41,20 @@ def on_frozen_encoder(settings: SaGESettings) -> SaGESettings:
     return replace(settings, frozen=True, encoder_layers=8, learning_rate=5e-4, feed_forward=256, partner=False)
 
 
-PRESETS = {
-    "quick": on_frozen_encoder(SaGESettings(parser="auto")),
-    "full": SaGESettings(),
-    "no-syntax": SaGESettings(syntax=False),
-    "encoder-only": SaGESettings(transformer=False, syntax=False),
-    "encoder-plus-syntax": SaGESettings(transformer=False),
-    "best": SaGESettings(prior_power=0.5, partner=True),
-    "robust": SaGESettings(csr_sentences=1800),
-    "with-cmre": on_frozen_encoder(SaGESettings(span_weight=1.0)),
-    "paper": SaGESettings(encoder="hfl/chinese-electra-base-discriminator", parser="ltp:LTP/small"),
-}
+PRESETS = Presets(
+    {
+        "quick": on_frozen_encoder(SaGESettings(parser="auto")),
+        "full": SaGESettings(),
+        "no-syntax": SaGESettings(syntax=False),
+        "encoder-only": SaGESettings(transformer=False, syntax=False),
+        "encoder-plus-syntax": SaGESettings(transformer=False),
+        "best": SaGESettings(prior_power=0.5, partner=True),
+        "robust": SaGESettings(csr_sentences=1800),
+        "with-cmre": on_frozen_encoder(SaGESettings(span_weight=1.0)),
+        "paper": SaGESettings(encoder="hfl/chinese-electra-base-discriminator", parser="ltp:LTP/small"),
+    }
+)
+preset = PRESETS.choose
 
 PAPER_ENCODERS = {  # each with its depth of GCN
     "xlnet": ("hfl/chinese-xlnet-base", 4),
@@ -62,16 +62,6 @@ PAPER_ENCODERS = {  # each with its depth of GCN
     "ernie": ("nghuyong/ernie-1.0-base-zh", 4),
     "electra": (PRESETS["paper"].encoder, 3),
 }
-
-
-def preset(name: str, **changes: Any) -> SaGESettings:
-    """Settings for `train`.
-
-    Args:
-        name: one of `PRESETS`, such as `quick` or `full`.
-        changes: new values for any fields of `SaGESettings`, such as `seed=1`.
-    """
-    return choose_preset(PRESETS, name, changes)
 
 
 def paper_variants(base: SaGESettings) -> dict[str, SaGESettings]:

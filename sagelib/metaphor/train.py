@@ -1,71 +1,27 @@
 """From a corpus and some settings to a trained `Detector`."""
 
 import logging
-import os
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
-import torch
 from torch import Tensor
 
-from sagelib import hub
 from sagelib.corpora import labelled, train_and_dev, training_rows
 from sagelib.errors import UserError
-from sagelib.hardware import TRAINING_ADVICE, Hardware, memory_advice
 from sagelib.metaphor import LABELS, METAPHOR
-from sagelib.metaphor.corpus import with_trees
 from sagelib.metaphor.detector import Detector
-from sagelib.metaphor.extras import learn_with_extras, take_weights, with_extra_rows, with_span_loss
+from sagelib.metaphor.extras import learn_with_extras, with_extra_rows, with_span_loss
 from sagelib.metaphor.loss import label_loss
-from sagelib.metaphor.model import SaGE
 from sagelib.metaphor.presets import SaGESettings
 from sagelib.metaphor.scores import confusion, macro_f1
 from sagelib.metaphor.vocabulary import Vocabulary
-from sagelib.storage import run_cache
+from sagelib.skeleton.trainer import Plan, Trainer
 from sagelib.storage.checkpoints import Checkpoint
-from sagelib.syntax.parsers import BACKENDS, Parser
+from sagelib.syntax.parsers import BACKENDS, Parser, with_trees
 from sagelib.training import fit
 
 log = logging.getLogger(__name__)
-
-
-def train(
-    corpus: pd.DataFrame,
-    settings: SaGESettings,
-    hardware: Hardware | None = None,
-    architecture: type[SaGE] | None = None,
-    start: Detector | None = None,
-) -> Detector:
-    """Train a metaphor detector.
-
-    Args:
-        corpus: has `text` and `label`, and perhaps `split` and `tree`. The labels of test rows are not read.
-        settings: a preset, such as `preset("quick", seed=1)`.
-        hardware: the device and the precision; by default, the fastest here.
-        architecture: your own subclass of `SaGE`, to train in its place.
-        start: a trained model to start from, which stays as it is. `settings` must keep its shape.
-
-    Returns:
-        The model from the epoch with the best macro-F1 on dev. After Ctrl-C, the best so far.
-    """
-    return prepare(corpus, settings, hardware, architecture, start).train()
-
-
-def load_or_train(
-    corpus: pd.DataFrame,
-    settings: SaGESettings,
-    hardware: Hardware | None = None,
-    runs: str | os.PathLike[str] = "runs",
-    architecture: type[SaGE] | None = None,
-    start: Detector | None = None,
-) -> Detector:
-    """As `train`, but the model is saved in the folder `runs`, and is loaded from there the next time.
-
-    It trains again if the texts, labels, trees, settings, encoder or the model's code have changed. After Ctrl-C it
-    saves the best model so far and raises `KeyboardInterrupt`; the next call resumes from the last whole epoch.
-    """
-    return run_cache.load_or_train(partial(prepare, corpus, settings, hardware, architecture, start), runs)
 
 
 def learn(detector: Detector, rows: pd.DataFrame, checkpoint: Checkpoint | None) -> None:
@@ -88,15 +44,8 @@ def learn(detector: Detector, rows: pd.DataFrame, checkpoint: Checkpoint | None)
     detector.history = pd.DataFrame(fit(model, range(in_train), loss, dev_score, settings, hardware, checkpoint))
 
 
-@memory_advice(TRAINING_ADVICE)
-def prepare(
-    corpus: pd.DataFrame,
-    settings: SaGESettings,
-    hardware: Hardware | None,
-    architecture: type[SaGE] | None = None,
-    start: Detector | None = None,
-) -> run_cache.Run:
-    """Check the corpus, parse it, and build an untrained detector for it."""
+def prepare(corpus: pd.DataFrame, settings: SaGESettings, start: Detector | None) -> Plan:
+    """Check the corpus, parse it, and gather its words and relations."""
     corpus = labelled(corpus)
     if strange := set(corpus["label"]) - {*LABELS, METAPHOR}:
         raise UserError(f"{strange.pop()!r} is not a label; use {', '.join(LABELS)}")
@@ -105,33 +54,19 @@ def prepare(
         raise UserError(f"training needs sentences of at least two classes, and these have {found}")
     rows = with_extra_rows(training_rows(corpus), corpus, settings)
 
-    hardware = hardware or Hardware.choose()
-    parser = Parser.named(settings.parser)
-    encoder = Detector.encoder_for(settings, start)
-    vocabulary, scheme, trees = Vocabulary([], []), None, None
+    parser, vocabulary, scheme = Parser.named(settings.parser), Vocabulary([], []), None
     if settings.syntax:
         rows = with_trees(rows, str(parser))
         vocabulary = Vocabulary.of(list(rows["tree"][rows["split"] == "train"]), settings.min_count)
-        scheme, trees = _scheme_of(rows, parser), [astuple(tree) for tree in rows["tree"]]
-        if scheme in BACKENDS and scheme != parser.scheme:
+        if (scheme := _scheme_of(rows, parser)) in BACKENDS and scheme != parser.scheme:
             parser = Parser.named(scheme)
             log.warning("The trees given follow the %s scheme, so this model will parse with %s.", scheme, parser)
     if start:
         start.check_scheme(scheme)
         vocabulary, scheme = _joined(start.vocabulary, vocabulary), start.scheme or scheme
-        architecture = architecture or type(start.sage)
-    settings = replace(settings, encoder=hub.portable(settings.encoder), parser=str(parser))
-    torch.manual_seed(settings.seed)
-    detector = Detector(settings, encoder, vocabulary, scheme, hardware, architecture)
-    if start:
-        take_weights(detector, start)
-    return run_cache.Run(
-        detector,
-        data=[rows.filter(["text", "label", "split", "cmre_roles"]).to_numpy().tolist(), trees],
-        loss=label_loss,
-        learn=partial(learn_with_extras, learn, detector, rows, start),
-        load=partial(Detector.load, hardware=hardware, architecture=architecture),
-    )
+    rows = rows.filter(["text", "label", "split", "tree" if settings.syntax else "", "cmre_roles"])
+    facts = {"vocabulary": vocabulary, "scheme": scheme}
+    return Plan(rows, replace(settings, parser=str(parser)), facts, partial(learn_with_extras, learn, start))
 
 
 def _joined(old: Vocabulary, new: Vocabulary) -> Vocabulary:
@@ -148,3 +83,7 @@ def _scheme_of(rows: pd.DataFrame, parser: Parser) -> str | None:
             "The trees name no label scheme. Raw text will be parsed by %s, whose relations may differ.", parser
         )
     return schemes[0] if schemes else None
+
+
+TRAINER = Trainer(Detector, prepare)
+train, load_or_train = TRAINER.train, TRAINER.load_or_train

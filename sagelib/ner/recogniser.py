@@ -9,25 +9,23 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from sagelib import paths
+from sagelib.corpora.rows import headings, with_predictions
 from sagelib.encoder import Encoder
 from sagelib.encoder.states import in_batches
 from sagelib.errors import UserError
 from sagelib.formats.sentences import cut, holds_any, stops
-from sagelib.formats.text import check_text
+from sagelib.formats.text import MAX_PARAGRAPH, check_text
 from sagelib.hardware import Hardware, memory_advice
-from sagelib.ner.corpus import chapters
 from sagelib.ner.decoding import Scored, decode
-from sagelib.ner.entities import Entity
-from sagelib.ner.formats import MAX_CHARACTERS
+from sagelib.ner.entities import Entity, Predicted
 from sagelib.ner.model import SpanScorer
-from sagelib.ner.names import Found, check_names, with_names
+from sagelib.ner.names import Found, check_names, read_names, with_names
 from sagelib.ner.presets import PointerSettings
+from sagelib.ner.scores import score as entity_scores
 from sagelib.pointer.characters import CharacterTokenizer
 from sagelib.pointer.windows import Window, windows
 from sagelib.progress import progress
-from sagelib.storage import saving
-from sagelib.task_model import TaskModel
+from sagelib.skeleton.model import PREDICTION_ADVICE, TaskModel
 
 
 class Example(NamedTuple):
@@ -42,15 +40,22 @@ class Example(NamedTuple):
 class Recogniser(TaskModel):
     """`train` and `load` make one. `scorer` is the model on top of the encoder, and `types` its entity types."""
 
-    TASK, HEAD, STOCK = "ner", "scorer", "SpanScorer"
+    TASK, SETTINGS, HEAD, STOCK, MAIN_SCORE = "ner", PointerSettings, "scorer", SpanScorer, "f1"
+    scorer: SpanScorer
 
-    def __init__(self, settings: PointerSettings, encoder: Encoder, types: Sequence[str], hardware: Hardware) -> None:
+    def __init__(
+        self,
+        settings: PointerSettings,
+        encoder: Encoder,
+        types: Sequence[str],
+        hardware: Hardware,
+        architecture: type[SpanScorer] | None = None,
+    ) -> None:
         super().__init__(settings, encoder, hardware)
         self.types, self.tokenize = list(types), CharacterTokenizer(encoder.tokenizer, settings.simplify)
         if 0 < (room := encoder.max_tokens - len(self.tokenize(""))) < settings.window:
             raise UserError(f"window must be at most {room} with this encoder, not {settings.window}")
-        self.scorer = SpanScorer(encoder.width, len(types), settings)
-        self._ready()
+        self._set_head(architecture, encoder.width, len(types), settings)
 
     def forward(self, batch: Sequence[Example]) -> Tensor:
         """Span scores, [windows, types, longest, longest]."""
@@ -98,34 +103,32 @@ class Recogniser(TaskModel):
         texts: pd.DataFrame | Sequence[str] | str,
         threshold: float = 0.0,
         scores: bool = False,
-        names: Mapping[str, str] | None = None,
+        names: Mapping[str, str] | str | os.PathLike[str] | None = None,
     ) -> pd.DataFrame:
-        """Find entities. None holds the end of a sentence.
+        """Find the entities in each text. An entity never crosses the end of a sentence.
 
         Args:
             texts: a corpus, or one or more texts. A model that carries names takes them for one chapter, unless
-                they have a column `chapter`.
+                they have a column `file` or `chapter`.
             threshold: a span is an entity if its score is above this.
             scores: whether to add a column `scores`, with a list of the entities' scores.
-            names: known names, each with its type, to mark wherever they stand.
+            names: known names with their types, or a file that lists them, to mark wherever they stand.
 
         Returns:
             Their rows, with a sorted list of `Entity` added as `predicted`.
         """
-        if not isinstance(texts, pd.DataFrame):
-            texts = pd.DataFrame({"text": [texts] if isinstance(texts, str) else texts}, dtype=object)
-        strings = list(texts["text"])
-        for text in strings:
-            check_text(text, MAX_CHARACTERS)
+        rows = self._rows(texts, MAX_PARAGRAPH, threshold)
+        strings = list(rows["text"])
+        names = read_names(names) if isinstance(names, str | os.PathLike) else names
         check_names(names or {}, self.types)
-        with memory_advice("Close other notebooks, or predict with device cpu."):
-            found: Sequence[Found] = self.find(strings, self.examples(strings), chapters(texts), threshold)
+        with memory_advice(PREDICTION_ADVICE):
+            found: Sequence[Found] = self.find(strings, self.examples(strings), headings(rows), threshold)
         if names:
             found = with_names(strings, found, names, self.settings.flat)
-        rows = texts.assign(predicted=[sorted(own) for own in found])
-        if scores or {"predicted", "scores"} <= set(texts):  # an earlier prediction's would no longer fit
-            rows["scores"] = [[own[entity] for entity in sorted(own)] for own in found]
-        return rows
+        columns: dict[str, Any] = {"predicted": pd.Series(map(Predicted.of, found), rows.index, dtype=object)}
+        if scores or "scores" in rows.attrs.get("added", []):
+            columns["scores"] = [[own[entity] for entity in sorted(own)] for own in found]
+        return with_predictions(rows, self.TASK, threshold, **columns)
 
     @torch.no_grad()
     def scores(self, text: str) -> Tensor:
@@ -137,28 +140,23 @@ class Recogniser(TaskModel):
     def unknown_share(self, texts: Iterable[str]) -> float:
         return self.tokenize.unknown_share(texts)
 
-    @classmethod
-    def load(
-        cls, folder: str | os.PathLike[str], hardware: Hardware | None = None, encoder: str | None = None
-    ) -> "Recogniser":
-        """Open a saved model. No code is loaded from it.
+    def score(self, found: pd.DataFrame) -> dict[str, Any]:
+        unknown = self.unknown_share(found["text"])
+        return entity_scores(found["entities"], found["predicted"]) | {"unknown_characters": unknown}
 
-        Args:
-            folder: as `save` or `sagelib train` wrote it.
-            hardware: the device and the precision; by default, the fastest here.
-            encoder: where its frozen encoder is, if it moved.
-        """
-        folder = paths.expanded(folder)
-        with saving.opened(folder, cls.TASK) as card:
-            settings, types = PointerSettings(**card["settings"]), list(card["types"])
-        settings, loaded = saving.load_encoder(folder, card, settings, encoder)
-        return cls(settings, loaded, types, hardware or Hardware.choose())._restore(folder, card)
+    def stored(self, found: pd.DataFrame) -> pd.DataFrame:
+        spans = [(number, *entity[:3]) for number, entities in enumerate(found["predicted"]) for entity in entities]
+        return pd.DataFrame(spans, columns=["sentence", "start_idx", "end_idx", "type"])
+
+    def to_card(self) -> dict[str, Any]:
+        return {"types": self.types}
+
+    @staticmethod
+    def facts_in(card: dict[str, Any]) -> dict[str, Any]:
+        return {"types": list(card["types"])}
 
     def _parts(self, text: str) -> list[tuple[int, str]]:
         """What it reads apart, by offset. A sentence is cut as it would be alone, so its paragraph changes nothing."""
         if not self.settings.by_sentence or len(sentences := cut(text)) == 1:
             return [(0, text)]
         return [(offset + at, part) for offset, sentence in sentences for at, part in self._parts(sentence)]
-
-    def _card(self) -> dict[str, Any]:
-        return {"types": self.types}

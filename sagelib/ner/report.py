@@ -4,21 +4,21 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
 from sagelib import paths
-from sagelib.corpora.sources import PLACE, has_positions, positions
+from sagelib.corpora.rows import PLACE, headings, names_in, origin_of, own_cells, positions
 from sagelib.errors import UserError
-from sagelib.export import beside
 from sagelib.formats import brat, page, tei
-from sagelib.formats.text import Span
+from sagelib.formats.text import Span, safe
 from sagelib.ner.contexts import context_of
-from sagelib.ner.corpus import chapters, in_sentences
+from sagelib.ner.corpus import in_sentences
 from sagelib.ner.entities import Entity, moved, places
-from sagelib.storage.files import write_text
-from sagelib.syntax.svg import safe
+from sagelib.ner.formats import MENTIONS
+from sagelib.storage.outputs import write_outputs
 
 TYPE_COLOURS = {"PER": "#f6c9a8", "LOC": "#bfe3d0", "TIME": "#bcdcf5"}
 TYPE_COLOURS |= dict.fromkeys(["JOB", "OFI", "TITLE"], "#d8cdf0")
@@ -36,7 +36,7 @@ MEANINGS = {
 
 class Sentence(NamedTuple):
     row: int  # the position of the row that it was cut from
-    chapter: str
+    chapter: str  # with its file, where there are several
     paragraph: object
     offset: object
     text: str
@@ -44,27 +44,28 @@ class Sentence(NamedTuple):
 
 
 def mentions(rows: pd.DataFrame, column: str = "predicted", chapter: str = "", blanks: bool = False) -> pd.DataFrame:
-    """A row for each mention. Saved as a table and corrected, it can be read as training data.
+    """Return a row for each mention. Saved as a table and corrected, it can be read as training data.
 
     Args:
-        rows: as `predict` gives them, with `scores=True` if the table is to have scores.
+        rows: as `predict` gives them.
         column: `predicted`, or `entities` for the labels.
-        chapter: for rows that name none.
+        chapter: for rows that name none; by default, the name of their file.
         blanks: whether a sentence with no entity gets a row too, in which to type one that was missed.
     """
     table: list[Sequence[object]] = []
     origins: list[int] = []
-    for row, name, paragraph, offset, text, scores in _sentences(rows, column, chapter):
+    files = [Path(file or origin_of(rows)).stem for file in names_in(rows, "file")]
+    chapters = [name or chapter or file for name, file in zip(names_in(rows, "chapter"), files, strict=True)]
+    for row, _, paragraph, offset, text, scores in _sentences(rows, column):
         found: list[Sequence[object]] = [
             (e.entity, e.type, x and round(x, 2), context_of(text, *e[:2])) for e, x in scores.items()
         ]
         for cells in found or [(None,) * 4] * blanks:
-            table.append((name, text, *cells, paragraph, offset))
+            table.append((chapters[row], text, *cells, paragraph, offset))
             origins.append(row)
     names = ["chapter", "sentence", "entity", "type", "score", "context", *PLACE]
-    used = ["text", "entities", "predicted", "scores", "chapter", *PLACE * has_positions(rows)]
-    others = rows.drop(columns=used, errors="ignore").iloc[origins].reset_index(drop=True)
-    return beside(pd.DataFrame(table, columns=names, dtype=object), others)
+    own = own_cells(rows, origins, ["entities", "chapter"])
+    return MENTIONS.beside(pd.DataFrame(table, columns=names, dtype=object), own)
 
 
 def marked(rows: pd.DataFrame, column: str = "predicted", clickable: bool = False) -> str:
@@ -72,7 +73,7 @@ def marked(rows: pd.DataFrame, column: str = "predicted", clickable: bool = Fals
     return _marked(list(_sentences(rows, column, whole=clickable)), is_page=False, clickable=clickable)
 
 
-def to_html(rows: pd.DataFrame, title: str, threshold: float = 0.0) -> str:
+def to_html(rows: pd.DataFrame, title: str, threshold: float | None = 0.0) -> str:
     """One page with the counts, the marked text and an index, for rows that `predict` gave at this threshold."""
     sentences, index = list(_sentences(rows, "predicted")), defaultdict(list)
     for number, (sentence, entity) in enumerate(((s, e) for s in sentences for e in s.scores), 1):
@@ -84,34 +85,32 @@ def to_html(rows: pd.DataFrame, title: str, threshold: float = 0.0) -> str:
         lines.append([entry, safe(kind), f"{len(found):,}", ", ".join(links)])
     summary = (
         f"Mentions: {sum(map(len, index.values())):,}, of {len(index):,} names, in {len(sentences):,} sentences. "
-        f"A model marked them, at a threshold of {threshold:g}. Expect misses and errors."
+        f"{page.caution(threshold)}"
     )
     table = ["<h2>Index</h2>", page.table(["name", "type", "mentions", "paragraphs"], lines)] if lines else []
     return page.page(title, f"<p>{summary}</p>", _marked(sentences, is_page=True), *table)
 
 
-def write_annotated(
-    rows: pd.DataFrame, path: str | os.PathLike[str], column: str = "predicted", source: str | os.PathLike[str] = ""
-) -> None:
-    """As TEI (.xml) or brat (.ann, with its .txt), by the ending. `source` is where the rows came from."""
-    path, source, texts = paths.expanded(path), paths.expanded(source), list(rows["text"])
+def write_annotated(rows: pd.DataFrame, path: str | os.PathLike[str], column: str = "predicted") -> None:
+    """Save the texts with their entities and their split, as TEI (.xml) or brat (.ann, with its .txt)."""
+    path, origin, texts, splits = paths.expanded(path), origin_of(rows), list(rows["text"]), names_in(rows, "split")
     spans: list[list[Span]] = [[entity[:3] for entity in entities or []] for entities in rows[column]]
     if path.suffix.lower() == ".ann":
-        brat.write(path, texts, spans, source)
+        write_outputs(brat.files(path, texts, spans, splits, origin.files))
     elif path.suffix.lower() == ".xml":
-        passages = map(tei.Passage, chapters(rows), (paragraph for paragraph, _ in positions(rows)), texts, spans)
-        origin = "A model marked the entities." if column == "predicted" else "The entities are the source's own."
-        write_text(path, tei.document(source.name or path.stem, passages, origin))
+        paragraphs = (paragraph for paragraph, _ in positions(rows))
+        passages = map(tei.Passage, headings(rows), paragraphs, texts, spans, splits)
+        credit = "A model marked the entities." if column == "predicted" else "The entities are the source's own."
+        write_outputs({path: tei.document(origin or path.stem, passages, credit)})
     else:
         raise UserError(f"{path}: annotated text is saved as .xml or .ann")
 
 
-def _sentences(rows: pd.DataFrame, column: str, chapter: str = "", whole: bool = False) -> Iterator[Sentence]:
+def _sentences(rows: pd.DataFrame, column: str, whole: bool = False) -> Iterator[Sentence]:
     """With `whole`, no row is cut."""
-    all_scores = rows["scores"] if column == "predicted" and "scores" in rows else [None] * len(rows)
-    columns = zip(chapters(rows, chapter), positions(rows), rows["text"], rows[column], all_scores, strict=True)
-    for row, (name, (paragraph, first), text, entities, scores) in enumerate(columns):
-        score_of = dict(zip(entities, scores, strict=True)) if isinstance(scores, list) else {}
+    columns = zip(headings(rows), positions(rows), rows["text"], rows[column], strict=True)
+    for row, (name, (paragraph, first), text, entities) in enumerate(columns):
+        score_of = getattr(entities, "scores", {})
         for offset, sentence, own in [(0, text, entities or [])] if whole else in_sentences(text, entities or []):
             own_scores = dict(zip(own, map(score_of.get, moved(own, offset)), strict=True))
             start = first + offset if isinstance(first, int) else first  # a table's own column may hold anything
@@ -131,7 +130,7 @@ def _marked(sentences: list[Sentence], is_page: bool, clickable: bool = False) -
                 types[entity.type] += 1
                 has_inner |= place.depth > 0
             paragraphs[sentence.paragraph].append(page.Piece(sentence.text, marks, sentence.row if clickable else None))
-        parts += [f'<h2 lang="zh">{safe(chapter)}</h2>' * (is_page and bool(chapter)), page.marked(paragraphs)]
+        parts += [page.heading(chapter if is_page else ""), page.marked(paragraphs)]
     samples = [page.sample("mark", f"{kind} {MEANINGS.get(kind, '')}", colour(kind)) for kind, _ in types.most_common()]
     return page.key(samples, "A dashed line marks a name inside another." * has_inner) + "".join(parts)
 

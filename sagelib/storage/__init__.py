@@ -1,1 +1,1 @@
-"""What the library keeps on disk: atomic files, downloads, saved models, checkpoints and the run cache."""
+"""What the library keeps on disk: atomic files, outputs, downloads, cards, checkpoints and a person's work."""

@@ -111,7 +111,7 @@ def _scratch_beside(target: Path) -> Iterator[Path]:
 
 def check_writable(target: Path) -> None:
     """Refuse, before any work, a place where `atomic` or `write_bytes` would fail."""
-    if not _is_stream(target):
+    if not is_stream(target):
         with _saving(target), _scratch_beside(target.resolve()):
             pass
 
@@ -131,7 +131,7 @@ def _saving(path: Path) -> Iterator[None]:
         raise UserError(f"{path} could not be saved ({error.strerror}), and is as it was{advice}") from None
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """Such as a pipe, or standard output wherever it leads. It is written into, and never replaced."""
     is_open = re.fullmatch(r"/dev/(stdout|stderr|fd/\d+)", str(path)) is not None
     return is_open or (os.path.exists(path) and not (path.is_file() or path.is_dir()))  # noqa: PTH110 (never raises)
@@ -153,7 +153,7 @@ def locked(path: Path) -> filelock.BaseFileLock:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    with _saving(path), nullcontext(path) if _is_stream(path) else atomic(path) as new, new.open("ab") as file:
+    with _saving(path), nullcontext(path) if is_stream(path) else atomic(path) as new, new.open("ab") as file:
         file.write(data)
 
 

@@ -7,6 +7,7 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from sagelib import hub, paths
 from sagelib.errors import UserError
@@ -16,6 +17,9 @@ from sagelib.storage.files import digest, write_text
 from sagelib.syntax import ltp_parser, parse_cache, spacy_parser
 from sagelib.syntax.conllu import read_conllu
 from sagelib.syntax.tree import Tree, align
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Each has DEFAULT_MODEL, locate(model) -> folder, and load(folder) -> a function from tidy texts to trees.
 BACKENDS = {"spacy": spacy_parser, "ltp": ltp_parser}
@@ -68,6 +72,19 @@ class Parser:
 def parse(text: str, parser: str = "auto") -> Tree:
     """The one tree of a text of up to 510 characters. Its `scheme` says which parser made it."""
     return Parser.named(parser).parse([text], cache=False)[0]
+
+
+def with_trees(corpus: "pd.DataFrame", parser: str = "auto") -> "pd.DataFrame":
+    """Return a copy with a `tree` in every row. A tree that is there already wins over the parser's."""
+    trees: list[Any] = list(corpus["tree"]) if "tree" in corpus else [None] * len(corpus)
+    texts = list(corpus["text"])
+    if missing := [row for row, tree in enumerate(trees) if not isinstance(tree, Tree)]:
+        for row, tree in zip(missing, Parser.named(parser).parse([texts[row] for row in missing]), strict=True):
+            trees[row] = tree
+    for text, tree in zip(texts, trees, strict=True):
+        if tree.text != text:
+            raise UserError(f"the row with the text {text!r} has the tree of {tree.text!r}")
+    return corpus.assign(tree=trees)
 
 
 def verify_ltp() -> None:

@@ -1,18 +1,16 @@
 """The pieces that every drawing of a tree is made of. All text is escaped here."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from html import escape
 from typing import NamedTuple, Protocol
 
+from sagelib.formats.text import safe
 from sagelib.syntax.relations import meanings
 
 WORD_SIZE, LABEL_SIZE, MARGIN = 19, 12, 12  # pixels
 FONTS = "'Noto Sans CJK SC','PingFang SC','Microsoft YaHei',sans-serif"
 INK, LINE, FAINT = "#1c2430", "#35608f", "#5f6b7a"
-NOT_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 
 
 @dataclass(frozen=True)
@@ -92,8 +90,3 @@ def text(words: str, x: float, y: float, size: int = LABEL_SIZE, colour: str = I
 
 def text_width(words: str, size: int = LABEL_SIZE) -> float:
     return size * sum(1 if unicodedata.east_asian_width(c) in "WFA" else 0.7 if c.isupper() else 0.58 for c in words)
-
-
-def safe(words: str) -> str:
-    """Markup becomes text, and a code that XML forbids shows as the replacement character."""
-    return escape(re.sub(NOT_XML, "\ufffd", words))

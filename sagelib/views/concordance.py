@@ -3,8 +3,9 @@
 import pandas as pd
 from IPython.display import HTML
 
+from sagelib.formats.text import safe
 from sagelib.syntax.diagram import arc_diagram
-from sagelib.syntax.svg import INK, safe
+from sagelib.syntax.svg import INK
 from sagelib.syntax.tree import Tree
 from sagelib.views import markup
 from sagelib.views.drawings import PICKED, match_marks

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
+from sagelib.formats.text import safe
 from sagelib.metaphor import LABELS
-from sagelib.syntax.svg import INK, safe
+from sagelib.syntax.svg import INK
 from sagelib.views import markup
 
 

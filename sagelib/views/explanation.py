@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 import pandas as pd
 from IPython.display import HTML
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from sagelib.errors import UserError
+from sagelib.formats.text import safe
 from sagelib.metaphor import LABELS
 from sagelib.metaphor.corpus import read
 from sagelib.metaphor.detector import Detector
 from sagelib.metaphor.explain import METAPHOR, Contrast, Explainer, syntax_influence, tree_influence
+from sagelib.skeleton.behaviour import is_patched
 from sagelib.syntax.diagram import arc_diagram
-from sagelib.syntax.svg import Mark, Marks, safe
+from sagelib.syntax.svg import Mark, Marks
 from sagelib.syntax.tree import Tree
 from sagelib.views import markup
 from sagelib.views.lesson import glosses_in, sentence_gloss
@@ -92,10 +95,12 @@ def syntax_verdict(model: Detector, corpus: pd.DataFrame | None = None) -> str:
     if not model.settings.syntax:
         return "<b>This model has no syntax branch:</b> no edit can change its prediction."
     rows = read("sample:dev") if corpus is None else corpus.sample(min(30, len(corpus)), random_state=0)
-    if model.partner or model.running_code():  # x_syn may then be absent, or hold more than the tree
+    moved = None
+    if not is_patched(model.sage):  # in a model of one's own, x_syn may be absent, or hold more than the tree
+        with suppress(UserError):  # as its logits may not be equation (8)
+            subject, change, moved = "syntax branch", "the average tree's vector", syntax_influence(model, rows)
+    if moved is None:
         subject, change, moved = "tree", "a random tree", tree_influence(model, rows)
-    else:
-        subject, change, moved = "syntax branch", "the average tree's vector", syntax_influence(model, rows)
     verdict = "hardly matters" if moved < SLIGHT else "matters"
     return (
         f"<b>The {subject} {verdict} to this model:</b> on {len(rows)} sentences, giving each {change} "

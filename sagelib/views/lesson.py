@@ -6,6 +6,7 @@ import json
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -20,6 +21,11 @@ from sagelib.syntax.parsers import Parser
 from sagelib.syntax.svg import Marks
 from sagelib.syntax.tree import Tree
 from sagelib.views import markup
+
+
+def sample_file(name: str) -> Path:
+    """Return the path of a file that comes with the workbook, such as essay.txt."""
+    return paths.bundled("data") / "sample" / name
 
 
 def announce(source: str, parser: str | None = "auto", described: str = "ccl2018") -> None:
@@ -78,13 +84,13 @@ def skip_if_missing() -> Iterator[None]:
 
 @functools.cache
 def word_glosses() -> dict[str, str]:
-    table = pd.read_csv(paths.bundled("data") / "sample" / "words.tsv", sep="\t", keep_default_na=False)
+    table = pd.read_csv(sample_file("words.tsv"), sep="\t", keep_default_na=False)
     return dict(zip(table["word"], table["gloss"], strict=True))
 
 
 @functools.cache
 def _glossed_sentences() -> dict[str, dict[str, str]]:
-    lines = (paths.bundled("data") / "sample" / "glosses.jsonl").read_text("utf-8").splitlines()
+    lines = sample_file("glosses.jsonl").read_text("utf-8").splitlines()
     return {record["text"]: record["words"] for record in map(json.loads, lines)}
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from IPython.display import HTML
 
-from sagelib.syntax.svg import Mark, safe
+from sagelib.formats.text import safe
+from sagelib.syntax.svg import Mark
 
 WIDTH = 850  # pixels, of a cell's output in JupyterLab on a screen 1280 wide
 

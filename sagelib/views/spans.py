@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, LinearSegmentedColormap, to_hex
 
 from sagelib.formats.page import STYLE
+from sagelib.formats.text import safe
 from sagelib.ner import report
 from sagelib.ner.entities import Entity
 from sagelib.syntax import svg
@@ -67,9 +68,7 @@ def score_map(text: str, kind: str, scores: np.ndarray, threshold: float) -> str
         if score > threshold:
             cell = f'<g class="sage-found" stroke="{INK}">{cell}</g>{svg.text(f"{score:z.0f}", x, y + 13, 11)}'
         said = f"{score:+.1f}" if np.isfinite(score) else "holds the end of a sentence"
-        parts.append(
-            f'<g data-span="{i} {j}"><title>{svg.safe(f"{text[i : j + 1]} as {kind}")}: {said}</title>{cell}</g>'
-        )
+        parts.append(f'<g data-span="{i} {j}"><title>{safe(f"{text[i : j + 1]} as {kind}")}: {said}</title>{cell}</g>')
     return svg.canvas(kind, max(left + CELL * len(text), 130) + MARGIN, top + CELL * len(text) + MARGIN, parts)
 
 
@@ -131,5 +130,5 @@ def _bar(entity: Entity, line: range, y: float, others: Sequence[Entity] | None)
     label = "… " * (entity.start_idx < line.start) + label + " …" * (entity.end_idx >= line.stop)  # it wraps
     size = max(6, min(11, int(11 * width / svg.text_width(label, 11))))
     bar = svg.box(x, y, width, BAR - 2, report.colour(entity.type)) + svg.text(label, x, y + 13, size, INK)
-    title = svg.safe(f"{entity.entity}: {entity.type}")
+    title = safe(f"{entity.entity}: {entity.type}")
     return f'<g data-span="{entity.start_idx} {entity.end_idx}"><title>{title}</title>{bar}</g>'

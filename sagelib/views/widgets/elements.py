@@ -10,7 +10,7 @@ import ipywidgets
 import traitlets
 
 from sagelib.errors import UserError
-from sagelib.syntax.svg import safe
+from sagelib.formats.text import safe
 
 HERE = Path(__file__).parent
 

@@ -6,12 +6,13 @@ import ipywidgets
 import pandas as pd
 
 from sagelib.corpora.corrections import Corrections
+from sagelib.formats.text import safe
 from sagelib.ner import corpus, report
 from sagelib.ner.contexts import context_of
 from sagelib.ner.entities import Entity
 from sagelib.ner.formats import check_spellings
 from sagelib.ner.recogniser import Recogniser
-from sagelib.syntax.svg import INK, safe
+from sagelib.syntax.svg import INK
 from sagelib.views.widgets.elements import SentenceBox, button, group
 from sagelib.views.widgets.marked_text import MarkedText
 

@@ -7,6 +7,7 @@ from sagelib.corpora import labelled
 from sagelib.corpora.corrections import Corrections
 from sagelib.errors import UserError
 from sagelib.export import write_table
+from sagelib.formats.text import safe
 from sagelib.metaphor import LABELS, METAPHOR, PROBABILITIES, corpus
 from sagelib.metaphor.detector import Detector
 from sagelib.metaphor.review import corrected_scores, reviewed
@@ -14,7 +15,6 @@ from sagelib.metaphor.slices import beside_the_rest, compare, in_slice
 from sagelib.notes import Note, Notes
 from sagelib.syntax.edits import EditedTrees
 from sagelib.syntax.patterns import PATTERNS
-from sagelib.syntax.svg import safe
 from sagelib.syntax.tree import Tree
 from sagelib.views import errors
 from sagelib.views.widgets.elements import About, Choice, Panel, Tool, alert, button, group, row, saved

@@ -11,7 +11,6 @@ import pandas as pd
 
 from sagelib.corpora.corrections import Corrections
 from sagelib.errors import UserError
-from sagelib.formats.layout import Layout
 from sagelib.formats.page import STYLE
 from sagelib.views.widgets.elements import About, Panel, Tool, alert, button, group, row, saved
 
@@ -137,9 +136,9 @@ class MarkedText(Tool):
     def _open(self, upload: Any) -> None:
         with self.status.showing_errors(), tempfile.TemporaryDirectory() as folder:
             (file := Path(folder, Path(upload["name"]).name)).write_bytes(upload["content"])
-            layout = Layout(sentences=True, wrapped=self.wrapped.value and file.suffix.lower() == ".txt")
+            wrapped = self.wrapped.value and file.suffix.lower() == ".txt"
             try:
-                sentences = self.corrections.reader.read_for_prediction(file, layout).corpus
+                sentences = self.corrections.reader.read_for_prediction(file, sentences=True, wrapped=wrapped)
             except UserError as error:
                 raise UserError(str(error).replace(str(file), file.name)) from None
             self._read(sentences)
@@ -148,7 +147,7 @@ class MarkedText(Tool):
         if (length := sum(map(len, sentences["text"]))) > LONGEST:
             raise UserError(
                 f"the text has {length:,} characters, and this tool shows {LONGEST:,}; "
-                "for more, use `sagelib predict` with --sentences and --output FILE.html"
+                "for more, use `sagelib predict` with --output FILE.html"
             )
         self.status.html = f"Reading {length:,} characters…"
         self._found, self.at = self._predict(sentences.reset_index(drop=True)), None

@@ -4,11 +4,11 @@ import ipywidgets
 import pandas as pd
 
 from sagelib.corpora.corrections import Corrections
+from sagelib.formats.text import safe
 from sagelib.mapping import corpus, report
 from sagelib.mapping.finder import Finder
 from sagelib.mapping.metaphors import KINDS, Metaphor, Span, above, in_order
 from sagelib.syntax.parsers import Parser
-from sagelib.syntax.svg import safe
 from sagelib.views.metaphors import path_drawing
 from sagelib.views.widgets.elements import Choice, button, group
 from sagelib.views.widgets.marked_text import MarkedText

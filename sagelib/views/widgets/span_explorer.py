@@ -5,10 +5,9 @@ import numpy as np
 import pandas as pd
 
 from sagelib.formats.sentences import stops
-from sagelib.formats.text import check_text
+from sagelib.formats.text import check_text, safe
 from sagelib.ner.entities import Entity
 from sagelib.ner.recogniser import Recogniser
-from sagelib.syntax.svg import safe
 from sagelib.views import markup
 from sagelib.views.spans import FULL_COLOUR, score_key, score_map, span_diagram
 from sagelib.views.widgets.elements import About, Choice, Panel, SentenceBox, Tool, group, row

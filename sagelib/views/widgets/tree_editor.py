@@ -9,12 +9,14 @@ import ipywidgets
 import pandas as pd
 
 from sagelib.errors import UserError
-from sagelib.storage.files import digest, write_text
+from sagelib.formats.text import safe
+from sagelib.storage.files import digest
+from sagelib.storage.outputs import write_outputs
 from sagelib.storage.work import ChangedElsewhere
 from sagelib.syntax.conllu import to_conllu
 from sagelib.syntax.edits import EditedTrees, with_head
 from sagelib.syntax.parsers import Parser, parse
-from sagelib.syntax.svg import Mark, Marks, safe
+from sagelib.syntax.svg import Mark, Marks
 from sagelib.syntax.tree import Tree
 from sagelib.views.drawings import PICKED, neighbourhood_marks, path_between, path_marks, senders_to
 from sagelib.views.widgets.elements import (
@@ -142,8 +144,7 @@ class TreeEditor(Tool):
         with self._trying():
             files = {".svg": self.drawing.svg(), ".conllu": to_conllu(self.tree, self.comments())}
             name = f"exports/tree-{digest(files)[:8]}"
-            for ending, content in files.items():
-                write_text(self.edits.folder / (name + ending), content)
+            write_outputs({self.edits.folder / (name + ending): content for ending, content in files.items()})
             self.status.html = f"Wrote {name}.svg and {name}.conllu"
 
     @contextmanager

@@ -1,0 +1,78 @@
+"""`read` and `search`: from a source to rows, and from rows to those with a certain shape of tree."""
+
+import logging
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from sagelib.corpora.corrections import Corrections
+from sagelib.corpora.rows import origin_of
+from sagelib.corpora.sources import Reader, Source
+from sagelib.errors import UserError
+from sagelib.syntax.conllu import placed_sentences
+from sagelib.syntax.parsers import with_trees
+from sagelib.syntax.tree import Tree
+from sagelib.verbs.tasks import task_named
+
+log = logging.getLogger(__name__)
+
+
+def read(
+    source: Source,
+    task: str | None = None,
+    *,
+    parser: str | None = None,
+    corrections: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Read texts, and the labels of a task if one is named.
+
+    Args:
+        source: a file, a folder, a list of them, a DataFrame, or a corpus such as `sample` or `ccl2018`. A part of a
+            corpus is a split (`ccl2018:test`), a chapter (`shiji:5.21`) or a range of them (`shiji:5.13-5.21`).
+        task: `metaphor`, `mapping` or `ner`. With none, labels are not interpreted, and stay as ordinary columns.
+        parser: gives each row that has no `tree` one from this parser, such as `auto` or `spacy`.
+        corrections: a file of the task's corrections from the widgets, which take the place of the source's labels.
+        options: `sentences` says whether to cut each paragraph or cell; by default a document is cut, and a table is
+            not. `wrapped=True` joins hard-wrapped lines. `text_column`, `label_column` and `sheet` say where to look
+            in a file whose headers do not settle it, and `encoding` names its encoding. `labels` says what its own
+            labels mean, as in `{"yes": "metaphor"}`, and `blank_split` what a blank split means.
+
+    Returns:
+        A row for each text, with `text`, the task's `label`, `metaphors` or `entities`, and the source's other
+        columns. A sentence that was cut has its `paragraph` and `offset`, and a row of a folder or list its `file`.
+    """
+    reader = Reader(placed_sentences) if task is None else task_named(task).reader
+    rows = reader.read(source, **options)
+    if corrections:
+        if task is None:
+            raise UserError("corrections belong to a task; name that too")
+        if not (right := Corrections(reader, corrections)).path.is_file():
+            raise UserError(f"--corrections needs a file, and {corrections} is none")
+        log.info("Texts of %s that have a correction: %d.", origin_of(rows), rows["text"].isin(right.load()).sum())
+        rows = right.apply(rows)
+    return with_trees(rows, parser) if parser else rows
+
+
+def for_task(rows: Source, task: str) -> pd.DataFrame:
+    """Return rows with the labels of a task. Any that were not read for it are read now."""
+    return rows if isinstance(rows, pd.DataFrame) and origin_of(rows).task == task else read(rows, task)
+
+
+def search(rows_or_trees: pd.DataFrame | Iterable[Tree], query: Any) -> pd.DataFrame:
+    """Find sentences by the shape of their trees.
+
+    Args:
+        rows_or_trees: rows as `read` gives them, which are parsed if they have no trees, or some trees.
+        query: the name of a pattern, such as `A 像 B`, or a small `networkx.DiGraph`.
+
+    Returns:
+        A row for each match, with its sentence's columns and the word that each node of the pattern matched.
+    """
+    from sagelib.syntax import search as searching  # networkx is slow to import
+
+    if not isinstance(rows_or_trees, pd.DataFrame):
+        rows_or_trees = pd.DataFrame([(tree.text, tree) for tree in rows_or_trees], columns=["text", "tree"])
+    return searching.search(with_trees(rows_or_trees), query)

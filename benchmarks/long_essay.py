@@ -29,7 +29,7 @@ if __name__ == "__main__":
     for characters in (30_000, 300_000):
         with tempfile.TemporaryDirectory() as name:
             write_text(Path(name, "essay.txt"), prose(characters))
-            costs.append(measure(["predict", model, "essay.txt", "--sentences", "--output", "essay.html"], Path(name)))
+            costs.append(measure(["predict", model, "essay.txt", "--output", "essay.html"], Path(name)))
         print(f"{characters:,} characters: {costs[-1][0]} s, {costs[-1][1]} GB", flush=True)
     seconds, memory = (long / short for short, long in zip(*costs, strict=True))
     print(

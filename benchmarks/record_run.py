@@ -64,7 +64,7 @@ RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seed
     "chisiec/quick": ("--preset quick", 1),
     "cmre/quick": ("--preset quick", 3),
     "cmre/full": ("--preset full", 2),
-    "cmre/prose": ("--preset prose", 1),
+    "cmre/prose": ("--preset prose", 2),
 }
 STATES: dict[str, Tensor] = {}
 

@@ -197,7 +197,7 @@ def test_an_output_holds_what_its_ending_says(home, capsys):
     assert (home / "a.tsv").read_text("utf-8-sig") == "text\tlabel\n风来了。\t\n"
     for command in (["read", "metaphor", "mine.csv", "--output", "a.xls"], ["parse", "sample", "--output", "a.xlsx"]):
         assert main(command) == 1
-        assert "writes no .xls" in capsys.readouterr().err
+        assert "cannot be written as .xls" in capsys.readouterr().err
 
 
 def test_a_read_only_output_stays(home, capsys):

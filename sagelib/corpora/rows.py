@@ -59,9 +59,8 @@ def has_positions(rows: pd.DataFrame) -> bool:
 
 def positions(rows: pd.DataFrame) -> list[tuple[Any, Any]]:
     """Return each row's paragraph and offset. A text that was not cut is a paragraph of its own."""
-    if has_positions(rows):
-        return list(zip(*(rows[name] for name in PLACE), strict=True))
-    return [(number, 0) for number in range(1, len(rows) + 1)]
+    given = zip(*(rows[name] for name in PLACE), strict=True) if has_positions(rows) else [(None, 0)] * len(rows)
+    return [(number, 0) if pd.isna(place[0]) else place for number, place in enumerate(given, 1)]
 
 
 def names_in(rows: pd.DataFrame, column: str) -> list[str]:

@@ -78,8 +78,8 @@ class Reader(NamedTuple):
             raise UserError(f"there is no option {unknown[0]!r}; choose from {', '.join(Layout._fields[:-1])}")
         chosen = Layout(**layout)._replace(unlabelled=self.task is None)
         if isinstance(source, pd.DataFrame):
-            origin = Origin(origin_of(source) or "the rows")
-            part = self._of_file(_Table(source, chosen), origin)
+            origin = Origin(origin_of(source))
+            part = self._of_file(_Table(source, chosen), origin or "the rows")
         elif isinstance(source, str | os.PathLike) and (_is_corpus(source) or not paths.expanded(source).is_dir()):
             origin, part = Origin(Path(source).name), self._of_one(source, chosen)
             origin.files = [paths.expanded(source)]
@@ -89,7 +89,7 @@ class Reader(NamedTuple):
             origin.files = list(map(paths.expanded, names.values()))
         rows = pd.DataFrame(part.rows, dtype=object)
         if self.task:
-            with located(origin):
+            with located(origin or "the rows"):
                 rows = without_blank_splits(rows, list(self.answers), chosen.blank_split)
         origin.task, origin.read, origin.typed = self.task, rows.copy(), pd.DataFrame(part.typed, dtype=object)
         rows.attrs.update(origin=origin, task=self.task)

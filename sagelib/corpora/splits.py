@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from sagelib.errors import UserError, excerpt
 from sagelib.formats.layout import NAMES, Record, as_word, listed, one_of, option
+from sagelib.formats.sentences import cut
 from sagelib.formats.text import bare
 from sagelib.storage.files import digest
 
@@ -59,6 +60,11 @@ def train_and_dev(corpus: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 def text_key(text: str) -> str:
     """Return a short hash, which is the same for copies of a sentence whatever their spaces."""
     return digest(bare(text))[:10]
+
+
+def sentence_keys(text: str) -> frozenset[str]:
+    """Return the key of each sentence in a text, by which it is known again whether or not it was cut."""
+    return frozenset(text_key(sentence) for _, sentence in cut(text))
 
 
 def training_rows(corpus: pd.DataFrame) -> pd.DataFrame:

@@ -42,8 +42,8 @@ def is_patched(head: nn.Module) -> bool:
     """Return whether any layer of a model, or any method of one, was defined outside sagelib and torch."""
     classes = [Sentences, *map(type, head.modules())]
     members = chain.from_iterable(vars(owner).values() for owner in (*classes, *head.modules()))
-    code = [*classes, *filter(inspect.isroutine, members)]
-    return any(getattr(each, "__module__", "torch").partition(".")[0] not in ("sagelib", "torch") for each in code)
+    code = [*classes, *(member for member in members if inspect.isfunction(member) or inspect.ismethod(member))]
+    return any(str(each.__module__).partition(".")[0] not in ("sagelib", "torch") for each in code)
 
 
 @contextmanager

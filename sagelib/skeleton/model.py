@@ -54,7 +54,7 @@ class TaskModel(nn.Module):
         if hardware.precision == "int8":
             use_int8(encoder.cpu())
         self.history = pd.DataFrame()  # a row for each epoch of training
-        self.texts: dict[str, frozenset[str]] = {}  # the keys of those that it saw, under `train` and `dev`
+        self.texts: dict[str, frozenset[str]] = {}  # the keys of the sentences that it saw, under `train` and `dev`
         self.run: dict[str, Any] = {}  # identifies the run that trained it, if that was into a folder
         self.origin = ""  # identifies the weights that its training went on from, if any
         self.folder: Path | None = None  # from which it was opened

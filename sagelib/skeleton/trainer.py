@@ -10,7 +10,7 @@ import pandas as pd
 import torch
 
 from sagelib import hub
-from sagelib.corpora.splits import text_key
+from sagelib.corpora.splits import sentence_keys
 from sagelib.encoder.allocator import keep_freed_memory
 from sagelib.errors import UserError
 from sagelib.hardware import TRAINING_ADVICE, Hardware, memory_advice
@@ -100,9 +100,9 @@ class Trainer(Generic[Model]):
         model = self.model_class(replace(plan.settings, encoder=hub.portable(settings.encoder)), encoder, **facts)
         if start:
             model.take_weights(start)
-        keys, is_dev = plan.rows["text"].map(text_key), plan.rows["split"] == "dev"
+        keys, is_dev = plan.rows["text"].map(sentence_keys), plan.rows["split"] == "dev"
         for split, own in {"train": keys[~is_dev], "dev": keys[is_dev]}.items():
-            model.texts[split] = frozenset(own).union(start.texts.get(split, ()) if start else ())
+            model.texts[split] = frozenset(start.texts.get(split, ()) if start else ()).union(*own)
         return Run(model, plan, start)
 
 

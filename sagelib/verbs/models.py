@@ -4,10 +4,12 @@ import logging
 import os
 from typing import Any
 
+import pandas as pd
+
 from sagelib import paths
 from sagelib.corpora.rows import origin_of
 from sagelib.corpora.sources import Source
-from sagelib.corpora.splits import labelled, select, text_key
+from sagelib.corpora.splits import labelled, select, sentence_keys
 from sagelib.errors import UserError, located
 from sagelib.hardware import Hardware
 from sagelib.settings import Settings
@@ -107,13 +109,13 @@ def evaluate(model: TaskModel, rows: Source, *, learned: bool = False) -> dict[s
         `learned_scored` counts those that it learned from, and `chose_the_epoch` those of its dev split.
     """
     rows, counts = for_task(rows, model.TASK), {}
-    name = origin_of(rows)
+    name = origin_of(rows) or "the rows"
     if 0 < len(test := select(rows, "test")) < len(rows):
         log.info("Scoring the test split of %s.", name)
         rows = test
     with located(name):
         rows = labelled(rows, *task_named(model.TASK).reader.answers)
-        is_learned = rows["text"].map(text_key).isin(model.texts.get("train", ()))
+        is_learned = _seen_in("train", model, rows)
         if is_learned.all() and not learned:
             raise UserError(
                 "the model learned from all of these sentences, so a score on them would say nothing about new text. "
@@ -124,7 +126,7 @@ def evaluate(model: TaskModel, rows: Source, *, learned: bool = False) -> dict[s
             result = "so this is no test score" if learned else "which are left out"
             log.warning("The model learned from %d of these %d sentences, %s.", is_learned.sum(), len(rows), result)
             rows = rows if learned else rows[~is_learned]
-        if in_dev := int(rows["text"].map(text_key).isin(model.texts.get("dev", ())).sum()):
+        if in_dev := int(_seen_in("dev", model, rows).sum()):
             counts["chose_the_epoch"] = in_dev
             say = log.warning if is_learned.any() else log.info  # whoever gives dev rows alone knows what they are
             say("%d of the %d that are scored chose its epoch, so the score is optimistic.", in_dev, len(rows))
@@ -133,3 +135,8 @@ def evaluate(model: TaskModel, rows: Source, *, learned: bool = False) -> dict[s
                 "This model does not record what it learned from. If that was these sentences, this is no test."
             )
         return model.score(model.predict(rows)) | counts
+
+
+def _seen_in(split: str, model: TaskModel, rows: pd.DataFrame) -> pd.Series:
+    """Return True for each row all of whose sentences were in this split of the model's training."""
+    return rows["text"].map(sentence_keys).map(model.texts.get(split, frozenset()).issuperset)

@@ -51,7 +51,10 @@ def read(
             raise UserError("corrections belong to a task; name that too")
         if not (right := Corrections(reader, corrections)).path.is_file():
             raise UserError(f"--corrections needs a file, and {corrections} is none")
-        log.info("Texts of %s that have a correction: %d.", origin_of(rows), rows["text"].isin(right.load()).sum())
+        log.info(
+            "Texts that have a correction: %d.",
+            rows["text"].isin(right.load()).sum(),
+        )
         rows = right.apply(rows)
     return with_trees(rows, parser) if parser else rows
 

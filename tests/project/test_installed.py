@@ -47,9 +47,11 @@ def test_an_installed_package_gives_notebooks_that_run_and_trains_and_predicts(s
 import sagelib.cli, sagelib.runs
 for command in ["notebooks mine", "train metaphor sample --epochs 1 --out m", "predict m sample:dev --output a.jsonl"]:
     assert sagelib.cli.main(command.split()) == 0
-print(sagelib.__file__, len(sagelib.runs.our_runs("ccl2018")))
+print(sagelib.__file__, len(sagelib.runs.our_runs("ccl2018")), *sagelib.storage.card.ready_models())
 """
-    assert python("-c", code, cwd=home).strip() == f"{site / 'sagelib' / '__init__.py'} {len(our_runs('ccl2018'))}"
+    said = python("-c", code, cwd=home).strip()
+    assert said == f"{site / 'sagelib' / '__init__.py'} {len(our_runs('ccl2018'))} histories prose"
+    assert len(list(site.glob("sagelib/bundled/data/models/*/weights.safetensors"))) == 2
     assert (home / "a.jsonl").read_text("utf-8").count("p_literal") == 30
     notebooks = [path.relative_to(ROOT / "notebooks") for path in LESSONS + SOLUTIONS]
     copies = {path.relative_to(home / "mine") for path in home.glob("mine/**/[!.]*.*")}

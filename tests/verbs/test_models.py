@@ -39,6 +39,12 @@ def test_a_score_on_learned_text_is_no_test_score(name, request):
     assert sagelib.evaluate(model, train, learned=True)["learned_scored"] == len(train)
 
 
+def test_learned_sentences_are_known_again_when_they_are_joined(saved, sample):
+    joined = pd.DataFrame({"text": ["".join(sample["text"][sample["split"] == "train"][:3])], "label": ["literal"]})
+    with pytest.raises(UserError, match="learned from all"):
+        sagelib.evaluate(sagelib.load(saved), joined)
+
+
 def test_a_model_remembers_what_its_start_learned_from(saved, sample, tmp_path):
     model = sagelib.train(
         "metaphor", sample[sample["split"] == "test"].drop(columns="split"), start=saved, runs=tmp_path

@@ -112,11 +112,16 @@ def test_two_headers_for_one_column_of_mentions_are_refused_unless_one_is_ours(t
 @span_models
 def test_a_page_keeps_the_files_of_a_folder_apart(name, request, tmp_path, capsys):
     (texts := tmp_path / "texts").mkdir()
-    for file, text in {"a.txt": "齊王來。", "b.txt": "天亮了。"}.items():
+    for file, text in {"a.txt": "齊王來。", "b.txt": "天亮了。", "c.csv": "text\n雨\n雪"}.items():
         (texts / file).write_text(text, "utf-8")
     assert command("predict", request.getfixturevalue(name), texts, "--output", tmp_path / "a.html") == 0
     html = (tmp_path / "a.html").read_text("utf-8")
-    assert (Page(html).text(), html.count('data-number="1"'), ">b.txt</h2>" in html) == ("齊王來。天亮了。", 2, True)
+    assert (Page(html).text(), html.count('data-number="1"'), ">b.txt</h2>" in html) == (
+        "齊王來。天亮了。雨雪",
+        2,
+        True,
+    )
+    assert 'data-number="nan"' not in html
     assert command("predict", request.getfixturevalue(name), texts, "--output", texts / "a.csv") == 1
     assert "a part of the source" in capsys.readouterr().err
 

@@ -20,6 +20,7 @@ from sagelib.errors import Stopped, UserError, located
 from sagelib.formats.layout import Layout
 from sagelib.storage.card import model_folder, read_card
 from sagelib.storage.outputs import write_outputs
+from sagelib.syntax.parsers import with_trees
 from sagelib.verbs.endings import ANNOTATED
 from sagelib.verbs.tasks import TASKS, task_of_model
 
@@ -79,8 +80,6 @@ def _read(args: argparse.Namespace) -> None:
 
 
 def _parse(args: argparse.Namespace) -> None:
-    from sagelib.syntax.parsers import with_trees
-
     rows = with_trees(TASKS["metaphor"].reader.read_for_prediction(_source(args), **_layout(args)), args.parser)
     log.info("Label scheme: %s.", ", ".join(sorted({tree.scheme or "not named" for tree in rows["tree"]})))
     _emit(args, rows, ".conllu")

@@ -154,15 +154,12 @@ def _columns(file: SourceFile) -> Rows:
     """A token on each line, with its head or with its tags."""
     if _is_conllu(file.content):
         return _conllu(file)
-    return _with_spans(tags.sentences(file.content, not file.layout.unlabelled))
+    found = tags.sentences(file.content, not file.layout.unlabelled)
+    return each(lambda sentence: list(entity_record(*sentence).items()), found)
 
 
 def _brat(file: SourceFile) -> Rows:
     return ((place, list(record.items())) for place, record in brat.lines(file.path, file.layout))
-
-
-def _with_spans(found: Iterable[Placed[tags.Sentence]]) -> Rows:
-    return each(lambda sentence: list(entity_record(*sentence).items()), found)
 
 
 def _json(file: SourceFile) -> Rows:

@@ -82,7 +82,7 @@ class Detector(TaskModel):
 
     def examples(self, corpus: pd.DataFrame) -> list[Example]:
         """Tokenise the rows, and parse those that bring no tree."""
-        ids = self._tokenize(corpus)
+        ids = self.encoder.tokenize(list(self._rows(corpus)["text"]))
         if not self.settings.syntax:
             return [Example(tokens, None) for tokens in ids]
         if "tree" not in corpus or corpus["tree"].isna().any():
@@ -119,7 +119,7 @@ class Detector(TaskModel):
         corpus = self._rows(sentences)
         parts = [slice(start, start + AT_ONCE) for start in range(0, len(corpus), AT_ONCE)]
         for part in parts[1:]:  # a text that is too long is refused before any work
-            self._tokenize(corpus.iloc[part])
+            self.encoder.tokenize(list(corpus["text"].iloc[part]))
         p = np.empty((len(corpus), len(LABELS)))
         with memory_advice(PREDICTION_ADVICE):
             for part in progress("All sentences", len(parts), "part", parts) if len(parts) > 1 else parts:
@@ -199,10 +199,6 @@ class Detector(TaskModel):
         if not self.encoder.tokenizer.is_fast:  # it gives no offsets
             return [None] * len(trees)
         return list(map(tokens_of_nodes, trees, self.encoder.offsets([tree.text for tree in trees])))
-
-    def _tokenize(self, corpus: pd.DataFrame) -> list[list[int]]:
-        corpus = self._rows(corpus)
-        return self.encoder.tokenize(list(corpus["text"]))
 
     def check_scheme(self, scheme: str | None) -> None:
         if scheme and self.scheme and scheme != self.scheme:

@@ -57,7 +57,7 @@ class TaskModel(nn.Module):
         self.texts: dict[str, frozenset[str]] = {}  # the keys of the sentences that it saw, under `train` and `dev`
         self.run: dict[str, Any] = {}  # identifies the run that trained it, if that was into a folder
         self.origin = ""  # identifies the weights that its training went on from, if any
-        self.folder: Path | None = None  # from which it was opened
+        self.folder: Path | None = None  # from which it was opened, or into which it was trained
 
     def to_card(self) -> dict[str, Any]:
         """Return what the task needs to build this model again, besides its settings."""

@@ -84,11 +84,14 @@ def _is_of(run: Any, card: dict[str, Any]) -> bool:
 
 def _checkpoint(run: Any, folder: Path) -> Checkpoint:
     """Return the run's own checkpoint. The rehearsal beside each one says which code made it."""
-    for file in _numbered(folder / run.key):
-        with suppress(OSError, ValueError):
-            if not behaviour.agree(run.rehearsal, json.loads(file.with_suffix(".json").read_bytes())):
-                continue
-        break
+
+    def is_free_or_ours(file: Path) -> bool:
+        try:
+            return behaviour.agree(run.rehearsal, json.loads(file.with_suffix(".json").read_bytes()))
+        except (OSError, ValueError):
+            return True
+
+    file = next(filter(is_free_or_ours, _numbered(folder / run.key)))
     with suppress(UserError):  # training goes on where no checkpoint can be saved
         write_json(file.with_suffix(".json"), run.rehearsal)
     return Checkpoint(file.with_suffix(".pt"), run.model.hardware.device)

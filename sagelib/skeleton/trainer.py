@@ -100,9 +100,6 @@ class Trainer(Generic[Model]):
         model = self.model_class(replace(plan.settings, encoder=hub.portable(settings.encoder)), encoder, **facts)
         if start:
             model.take_weights(start)
-        keys, is_dev = plan.rows["text"].map(sentence_keys), plan.rows["split"] == "dev"
-        for split, own in {"train": keys[~is_dev], "dev": keys[is_dev]}.items():
-            model.texts[split] = frozenset(start.texts.get(split, ()) if start else ()).union(*own)
         return Run(model, plan, start)
 
 
@@ -115,6 +112,10 @@ class Run:
     start: TaskModel | None
 
     def train(self, checkpoint: Checkpoint | None) -> Any:
+        keys, is_dev = self.plan.rows["text"].map(sentence_keys), self.plan.rows["split"] == "dev"
+        earlier = self.start.texts if self.start else {}
+        for split, own in {"train": keys[~is_dev], "dev": keys[is_dev]}.items():
+            self.model.texts[split] = earlier.get(split, frozenset()).union(*own)
         keep_freed_memory()
         with memory_advice(TRAINING_ADVICE):
             self.plan.learn(self.model, self.plan.rows, checkpoint)

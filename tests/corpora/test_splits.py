@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sagelib
-from sagelib.corpora import select, train_and_dev
+from sagelib.corpora import select, train_and_dev, training_rows
 from sagelib.errors import UserError
 
 
@@ -24,6 +24,11 @@ def test_dev_depends_on_the_text_alone(random):
 @pytest.mark.parametrize("size", range(2, 8))
 def test_the_smallest_corpus_has_both_train_and_dev(size):
     assert all(map(len, train_and_dev(pd.DataFrame({"text": list("天地玄黄宇宙洪"[:size])}))))
+
+
+def test_one_sentence_is_too_few_to_hold_any_out():
+    with pytest.raises(UserError, match="too few"):
+        training_rows(pd.DataFrame({"text": ["天", " 天"]}))
 
 
 def test_a_text_of_dev_or_test_is_not_learned_from_whatever_its_spaces():

@@ -1,34 +1,19 @@
 """The widgets in Chromium, against a real JupyterLab on loopback."""
 
-import json
-import os
 import re
-import secrets
-import shutil
-import subprocess
-import sys
-import time
 
-import nbformat
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from lab_page import NASTY, assert_fits_the_screen, keep_the_kernel_busy, run_all
+from playwright.sync_api import expect
 
 from sagelib import Tree
-from sagelib.mapping import corpus as mapping
-from sagelib.mapping.finder import Finder
-from sagelib.ner.corpus import corrections, read
-from sagelib.ner.presets import preset
 from sagelib.ner.recogniser import Recogniser
-from sagelib.ner.train import train
 from sagelib.notes import Note, Notes
-from sagelib.settings import BERT
 from sagelib.syntax.conllu import to_conllu
 from sagelib.syntax.edits import EditedTrees
 
 pytestmark = pytest.mark.full
-expect.set_options(timeout=60_000)
 
-NASTY = "<script>window.ran=1</script><img src=x onerror='window.ran=1'>&amp;\"$x$"
 SETUP = """
 from sagelib import read_conllu
 from sagelib.metaphor.corpus import read
@@ -38,94 +23,6 @@ from sagelib.views.widgets import ErrorBrowser, ModelExplorer, TreeEditor
 model = Detector.load("model")
 model.sage.classify.weight.data[:, model.settings.size :] *= 30  # so that a tiny model's tree shows in its answer
 """
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory, saved, tiny_models, chromium):
-    """Opens a notebook of the given cells, runs it, and returns the page. `.folder` is where it runs."""
-    home, token = tmp_path_factory.mktemp("lab"), secrets.token_hex()
-    shutil.copytree(saved, home / "files" / "model")
-    environment = os.environ | {"SAGELIB_MODELS": str(tiny_models), "JUPYTER_TOKEN": token}
-    environment |= {f"JUPYTER_{name}_DIR": str(home / name) for name in ("RUNTIME", "CONFIG")}
-    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--ip=127.0.0.1", "--expose-app-in-browser"]
-    command += ["--LabApp.news_url=", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-    command += ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    server = subprocess.Popen(command, cwd=home / "files", env=environment, stderr=subprocess.DEVNULL)
-    try:
-        for _ in range(600):
-            if announced := [file.read_bytes() for file in home.glob("RUNTIME/jpserver-*.json") if file.stat().st_size]:
-                break
-            time.sleep(0.1)
-        url = json.loads(announced[0])["url"]
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
-
-            def open_notebook(name, *cells):
-                notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
-                notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-                nbformat.write(notebook, home / "files" / f"{name}.ipynb")
-                page = browser.new_page(viewport={"width": 1280, "height": 720})
-                page.outside = []
-                page.add_locator_handler(page.get_by_role("button", name="No", exact=True), lambda news: news.click())
-                page.on("request", lambda r: r.url.startswith((url, "blob:", "data:")) or page.outside.append(r.url))
-                page.goto(f"{url}lab/workspaces/{name}/tree/{name}.ipynb?token={token}")
-                run_all(page)
-                return page
-
-            open_notebook.folder, open_notebook.browser = home / "files", browser
-            yield open_notebook
-            browser.close()
-    finally:
-        server.terminate()
-        server.wait()
-
-
-@pytest.fixture(autouse=True)
-def closing_its_notebooks(lab):
-    yield
-    for context in lab.browser.contexts:
-        context.pages[0].evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
-        context.close()
-
-
-def run_all(page):
-    page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'")
-    page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
-
-
-def assert_fits_the_screen(page):
-    tool, room = page.locator(".sage-tool").first, page.locator(".jp-WindowedPanel-outer").bounding_box()
-    assert tool.bounding_box()["height"] <= room["height"]
-    assert tool.evaluate("e => e.scrollWidth <= e.clientWidth")
-
-
-def keep_the_kernel_busy(page, folder):
-    """Until the file that is returned exists."""
-    flag = folder / secrets.token_hex()
-    code = f"import os, time\nwhile not os.path.exists({flag.name!r}): time.sleep(0.05)"
-    kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
-    page.evaluate(f"code => void {kernel}.requestExecute({{code}})", code)
-    return flag
-
-
-def drag_over(page, row, start, stop):
-    """Select characters with the mouse. They are counted in code points."""
-    element = page.locator(f"[data-row='{row}']")
-    element.scroll_into_view_if_needed()
-    boxes = element.evaluate("""row => {
-        const [nodes, boxes] = [document.createTreeWalker(row, NodeFilter.SHOW_TEXT), []];
-        while (nodes.nextNode()) for (const match of nodes.currentNode.data.matchAll(/./gu)) {
-            const range = new Range();
-            range.setStart(nodes.currentNode, match.index);
-            range.setEnd(nodes.currentNode, match.index + match[0].length);
-            boxes.push(range.getBoundingClientRect().toJSON());
-        }
-        return boxes;
-    }""")
-    page.mouse.move(boxes[start]["left"] + 2, boxes[start]["top"] + 12)
-    page.mouse.down()
-    page.mouse.move(boxes[stop - 1]["right"] - 2, boxes[stop - 1]["top"] + 12, steps=3)
-    page.mouse.up()
 
 
 def test_type_a_sentence_move_an_arc_and_see_the_probabilities_change(lab):
@@ -268,12 +165,6 @@ browser"""
         expect(box).to_have_value(re.compile("!"))
 
 
-@pytest.fixture(scope="module")
-def ner_model(lab, tiny_models):
-    settings = preset("quick", encoder=str(tiny_models / BERT), epochs=2, min_steps=0)
-    train(read("sample"), settings).save(lab.folder / "ner")
-
-
 def test_a_score_cell_lights_its_span_and_the_slider_moves_the_threshold(lab, ner_model):
     imports = "from sagelib.ner.recogniser import Recogniser\nfrom sagelib.views.widgets import SpanExplorer\n"
     page = lab("spans", imports + "SpanExplorer(Recogniser.load('ner'), '齊王使田忌')")
@@ -292,64 +183,6 @@ def test_a_score_cell_lights_its_span_and_the_slider_moves_the_threshold(lab, ne
     page.get_by_placeholder("Type a sentence").press("Enter")
     expect(page.locator("[data-character]")).to_have_text(list("<b>&amp;$x$"))
     assert page.outside == []
-
-
-def test_select_characters_to_add_an_entity_and_click_one_to_retype_or_remove_it(lab, ner_model):
-    code = """import pandas as pd
-from sagelib.ner.recogniser import Recogniser
-from sagelib.views.widgets import EntityFinder
-EntityFinder(Recogniser.load("ner"), pd.DataFrame({"text": ["風。", "𠮷<人廉頗為趙將。"], "predicted": [[], []]}))"""
-    page = lab("entities", code)
-    expect(page.locator("[data-row]")).to_have_count(2)
-    marks = page.locator(".sage-text mark")
-    for count, (start, stop, name) in enumerate([(3, 5, "廉頗"), (6, 7, "趙")], 1):
-        drag_over(page, 1, start, stop)
-        expect(page.get_by_text(f"【{name}】")).to_be_visible()
-        page.get_by_role("button", name="LOC", exact=True).click()
-        expect(marks).to_have_count(count)
-    marks.first.click()
-    page.get_by_role("button", name="PER", exact=True).click()
-    expect(page.locator("[data-label='PER']")).to_have_count(1)
-    marks.last.click()
-    page.get_by_role("button", name="Remove").click()
-    expect(marks).to_have_count(1)
-    assert corrections(lab.folder / "corrections-ner.jsonl").load() == {"𠮷<人廉頗為趙將。": [(3, 4, "PER", "廉頗")]}
-
-
-def test_pick_a_file_move_the_threshold_and_click_a_metaphor_for_its_tree(lab, saved_finder, tiny_models, tmp_path):
-    shutil.copytree(saved_finder, lab.folder / "finder")
-    model, text = Finder.load(saved_finder, encoder=str(tiny_models / BERT)), "她的笑声像一串铃铛。"
-    imports = "from sagelib.mapping.finder import Finder\nfrom sagelib.views.widgets import MetaphorFinder\n"
-    page = lab("finder", imports + "MetaphorFinder(Finder.load('finder'), parser='spacy')")
-    page.get_by_placeholder("Paste a text").fill(NASTY)
-    page.get_by_role("button", name="Find metaphors").click()
-    expect(page.locator(".sage-text p")).to_have_text(NASTY)
-
-    (tmp_path / "文章.txt").write_text(text, "utf-16")
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Pick a file").click()
-    chooser.value.set_files(tmp_path / "文章.txt")
-    expect(page.locator(".sage-text p")).to_have_text(text)
-
-    page.locator(".widget-readout").fill("-4.5")
-    page.locator(".widget-readout").press("Enter")
-    found, at_first = (model.predict(text, threshold)["predicted"][0] for threshold in (-4.5, None))
-    assert len(found) > len(at_first)
-    expect(page.locator(".sage-text [data-label^='S']")).to_have_count(len(found))
-    page.locator(".sage-text mark").first.click()
-    expect(page.locator(".sage-panel svg")).to_contain_text("source")
-    assert_fits_the_screen(page)
-
-    page.get_by_role("button", name="Reject").click()
-    expect(page.locator(".sage-text [data-label^='S']")).to_have_count(len(found) - 1)
-    for role, start, stop, words in [("Source", 5, 9, "一串铃铛"), ("Target", 0, 4, "她的笑声")]:
-        drag_over(page, 0, start, stop)
-        expect(page.get_by_text(f"Selected: {words}")).to_be_visible()
-        page.get_by_role("button", name=role, exact=True).click()
-        expect(page.get_by_text("Saved in")).to_be_visible()
-    saved = mapping.read(lab.folder / "corrections-mapping.jsonl")["metaphors"][0]
-    assert [(5, 8, "一串铃铛"), (0, 3, "她的笑声")] in [metaphor.spans for metaphor in saved]
-    assert (page.evaluate("window.ran"), page.outside) == (None, [])
 
 
 def test_a_long_sentence_wraps_zooms_and_markup_stays_text(lab):

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Mapping
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
@@ -27,7 +27,7 @@ class Notes(WorkFile[Note]):
     def __init__(self, path: str | os.PathLike[str] = "notes.json") -> None:
         super().__init__(Path(path))
 
-    def load(self) -> dict[str, Note]:
+    def _entries(self) -> dict[str, Note]:
         if not self.path.exists():
             return {}
         try:
@@ -52,11 +52,9 @@ class Notes(WorkFile[Note]):
 
         return self.update(text, merged) or Note()
 
-    def _changed(self, text: str, change: Callable[[Note | None], Note | None]) -> tuple[str, Note | None]:
-        notes = self.load()
-        notes[text] = change(notes.get(text)) or Note()
-        entries = {key: note._asdict() for key, note in notes.items() if any(note)}
-        return as_json({"format_version": FORMAT_VERSION, "notes": entries}), notes[text]
+    def _content_with(self, values: Mapping[str, Note | None]) -> str:
+        notes = {text: note._asdict() for text, note in {**self._entries(), **values}.items() if note and any(note)}
+        return as_json({"format_version": FORMAT_VERSION, "notes": notes})
 
 
 def _merge(seen: str, theirs: str, mine: str, separator: str) -> str:

@@ -57,6 +57,8 @@ def make_parser() -> argparse.ArgumentParser:
     for parser in (*trains, evaluate):
         meaning = "a file of corrections from the widgets, which take the place of the source's labels"
         parser.add_argument("--corrections", type=expanded, metavar="FILE", help=meaning)
+    meaning = "a file of corrections from the widgets, which take the place of the model's answers"
+    predict.add_argument("--corrections", type=expanded, metavar="FILE", help=meaning)
     meaning = "also score the texts that the model learned from, which gives no test score"
     evaluate.add_argument("--learned", action="store_true", help=meaning)
     meaning = "keep a span whose score, a logit, is above this; the model's own, if none is given"

@@ -129,7 +129,8 @@ def _predict(args: argparse.Namespace) -> None:
 def _predict_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the flags that the task's `predict` takes. One that takes no `scores` always gives them."""
     known = inspect.signature(TASKS[args.task].trainer.model_class.predict).parameters
-    options = _given(args, "threshold", "names") | ({"scores": True} if args.scores and "scores" in known else {})
+    options = _given(args, "threshold", "names", "corrections")
+    options |= {"scores": True} if args.scores and "scores" in known else {}
     if unknown := [name for name in options if name not in known]:
         raise UserError(f"{args.model} is a model for the task {args.task}, which has no --{unknown[0]}")
     if args.scores and args.output and args.output.suffix.lower() in ANNOTATED:

@@ -2,24 +2,28 @@
 
 import json
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
+from sagelib.corpora.rows import with_predictions
 from sagelib.corpora.sources import Reader
 from sagelib.errors import UserError, located
 from sagelib.formats.exports import plain_records
 from sagelib.formats.layout import AS_HEADED
 from sagelib.formats.records import json_object, parsed_json
-from sagelib.storage.work import Block, BlockFile
+from sagelib.formats.tables import TABLES
+from sagelib.storage.work import Block, BlockFile, BySentence
 
 
 class Corrections(BlockFile[Any]):
     """For each corrected text, all of its right answer: its label, its entities or its metaphors.
 
     Each task's `corpus.corrections(path)` gives its own. The file is corrections-TASK.jsonl, unless another is named.
+    A table that was corrected in Excel can be read as corrections too.
     """
 
     separator = "\n"
@@ -33,10 +37,59 @@ class Corrections(BlockFile[Any]):
         return pd.DataFrame(self.load().items(), columns=["text", self.column], dtype=object)
 
     def apply(self, corpus: pd.DataFrame) -> pd.DataFrame:
-        """A copy in which the corrections take the place of the labels."""
-        right = self.load()
-        values = [right.get(text, value) for text, value in zip(corpus["text"], corpus[self.column], strict=True)]
-        return corpus.assign(**{self.column: pd.Series(values, corpus.index, dtype=object)})
+        """Return a copy in which the corrections take the place of the labels."""
+        return corpus.assign(**{self.column: self._applied(corpus, self.column)[0]})
+
+    def correct(self, found: pd.DataFrame) -> pd.DataFrame:
+        """Return a copy of a model's rows with the corrections as `predicted`, and `corrected` true for those rows."""
+        predicted, corrected = self._applied(found, "predicted")
+        columns = {name: found[name] for name in found.attrs.get("added", []) if name in found}
+        columns |= {"predicted": predicted, "corrected": corrected}
+        if "scores" in columns:  # a person's marks have none
+            triples = zip(columns["scores"], predicted, corrected, strict=True)
+            columns["scores"] = [[None] * len(finds) if is_ours else own for own, finds, is_ours in triples]
+        return with_predictions(found, str(self.reader.task), found.attrs.get("threshold"), **columns)
+
+    def _applied(self, rows: pd.DataFrame, column: str) -> tuple[pd.Series, pd.Series]:
+        """Return each row's answer, and whether a correction went into it.
+
+        Spans count however the text is cut: a corrected paragraph in its sentences, and a sentence in its paragraph.
+        """
+        whole = dict(self.load())
+        parts = {text: own for entry in whole.items() for _, text, own in self._sentences(*entry)}
+        right, move = BySentence(parts | whole, self._fitted), self.reader.move
+
+        def corrected(text: str, answer: Any) -> tuple[Any, bool]:
+            if text in right:
+                return right[text], True
+            sentences = self._sentences(text, answer) if right else []
+            if not (move and any(sentence in right for _, sentence, _ in sentences)):
+                return answer, False
+            return [x for at, sentence, own in sentences for x in move(right.get(sentence, own), at, text)], True
+
+        pairs = list(map(corrected, rows["text"], rows[column]))
+        answers, flags = [answer for answer, _ in pairs], [flag for _, flag in pairs]
+        return pd.Series(answers, rows.index, dtype=object), pd.Series(flags, rows.index, dtype=bool)
+
+    def _entries(self) -> dict[str, Any]:
+        if self.path.suffix.lower() not in TABLES or not self.path.exists():
+            return super()._entries()
+        rows = self.reader.read(self.path).dropna(subset=self.column)
+        return dict(zip(rows["text"], rows[self.column], strict=True))
+
+    def _content_with(self, values: Mapping[str, Any]) -> str:
+        if self.path.suffix.lower() in TABLES:
+            raise UserError(f"Not saved. {self.path.name} is a table; the tools save corrections in a .jsonl file.")
+        return super()._content_with(values)
+
+    def _sentences(self, text: str, answer: Any) -> list[tuple[int, str, Any]]:
+        """Return the offset, text and spans of each sentence. A label is of its whole text, and gives none."""
+        parts = self.reader.divide({"text": text, self.column: answer}) if isinstance(answer, list) else []
+        return [(offset, row["text"], row[self.column]) for offset, row in parts]
+
+    def _fitted(self, value: Any, text: str, other: str) -> Any:
+        by = other.find(other.strip()) - text.find(text.strip())
+        return self.reader.move(value, by, other) if self.reader.move else value
 
     def _split(self, content: str) -> Iterator[tuple[int, str]]:
         return ((number, line) for number, line in enumerate(content.split("\n"), 1) if line.strip())
@@ -57,4 +110,21 @@ class Corrections(BlockFile[Any]):
         return json.dumps(AS_HEADED.record(list(json.loads(old.lines or "{}").items())) | record, ensure_ascii=False)
 
     def _is_about(self, text: str, lines: str) -> bool:
-        return json.dumps(text, ensure_ascii=False) in lines
+        return re.search(rf'"\s*{re.escape(json.dumps(text.strip(), ensure_ascii=False)[1:-1])}\s*"', lines) is not None
+
+
+Named: TypeAlias = Corrections | str | os.PathLike[str]
+
+
+def corrections_named(given: Named | None, reader: Reader) -> Corrections | None:
+    """Return the corrections that a user names, if any. A file that is missing, or is of another kind, is refused."""
+    if not given:
+        return None
+    right = given if isinstance(given, Corrections) else Corrections(reader, given)
+    if right.reader.task != reader.task:
+        raise UserError(f"these corrections are for the task {right.reader.task}, and not for {reader.task}")
+    if right is not given and not right.path.is_file():
+        raise UserError(f"--corrections needs a file, and {given} is none")
+    if not right.load() and right.faults:
+        raise UserError(f"{right.path.name} holds no correction for the task {reader.task} that can be read")
+    return right

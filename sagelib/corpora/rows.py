@@ -63,6 +63,12 @@ def positions(rows: pd.DataFrame) -> list[tuple[Any, Any]]:
     return [(number, 0) if pd.isna(place[0]) else place for number, place in enumerate(given, 1)]
 
 
+def are_corrected(rows: pd.DataFrame, column: str = "predicted") -> list[bool]:
+    """Return whether each row holds a person's correction in this column. A source's own `corrected` does not count."""
+    is_ours = column == "predicted" and "corrected" in rows and "corrected" in rows.attrs.get("added", [])
+    return list(map(bool, rows["corrected"])) if is_ours else [False] * len(rows)
+
+
 def names_in(rows: pd.DataFrame, column: str) -> list[str]:
     """Return each row's cell in a column such as `chapter`, or "" where it has none."""
     return ["" if pd.isna(name) else str(name) for name in rows.get(column, [None] * len(rows))]
@@ -76,5 +82,6 @@ def headings(rows: pd.DataFrame) -> list[str]:
 
 def own_cells(rows: pd.DataFrame, numbers: Sequence[int], shown: Sequence[str]) -> pd.DataFrame:
     """Return these rows' other columns, for a table that shows the text, its place and the prediction already."""
-    used = ["text", "predicted", *shown, *rows.attrs.get("added", []), *(PLACE if has_positions(rows) else ())]
+    added = [name for name in rows.attrs.get("added", []) if name != "corrected"]
+    used = ["text", "predicted", *shown, *added, *(PLACE if has_positions(rows) else ())]
     return rows.drop(columns=used, errors="ignore").iloc[list(numbers)].reset_index(drop=True)

@@ -71,6 +71,7 @@ class Reader(NamedTuple):
     to_corpus: Callable[[Records], pd.DataFrame] = _texts_alone  # checks each record
     divide: Callable[[Record], Iterable[tuple[int, Record]]] = divided  # gives each sentence's offset and row
     limit: int = MAX_PARAGRAPH  # of characters in a text that is not cut
+    move: Callable[[Any, int, str], Any] | None = None  # where answers are spans: moves them, by so much, into a text
 
     def read(self, source: Source, **layout: Any) -> pd.DataFrame:
         """Read a source, with a row for each text. `sagelib.read` describes the parameters."""

@@ -22,6 +22,7 @@ from sagelib.storage.files import read_text
 log = logging.getLogger(__name__)
 
 SPLITS = ".splits"
+CORRECTED = "A person corrected this sentence."
 
 
 class Annotation(NamedTuple):
@@ -61,23 +62,30 @@ def lines(path: Path, layout: Layout) -> list[tuple[str, Record]]:
 
 
 def files(
-    path: Path, texts: Sequence[str], spans: Sequence[Sequence[Span]], splits: Sequence[str], sources: Sequence[Path]
+    path: Path,
+    texts: Sequence[str],
+    spans: Sequence[Sequence[Span]],
+    splits: Sequence[str],
+    corrected: Sequence[bool],
+    sources: Sequence[Path],
 ) -> dict[Path, str | bytes]:
     """Return the content of each file. A .txt file that holds these texts already stays, and so does any source."""
-    beside, entries = path.with_suffix(".txt"), list[str]()
+    beside, entries, notes = path.with_suffix(".txt"), list[str](), list[str]()
     content = beside.read_bytes() if beside.is_file() else b""
     if not (starts := _starts_in(content.decode("utf-8", "replace"), texts)):  # as brat reads it
         if content and any(source.is_file() and beside.samefile(source) for source in sources):
             raise UserError(f"brat needs its text as {beside}, and that file holds something else; choose another name")
         content = "".join(f"{text}\n" for text in texts).encode()
         starts = list(accumulate((len(text) + 1 for text in texts), initial=0))[:-1]
-    for first, text, own in zip(starts, texts, spans, strict=True):
+    for first, text, own, is_corrected in zip(starts, texts, spans, corrected, strict=True):
         for start, end, kind in own:
             words = text[start : end + 1]
             if re.search(r"\s", kind) or re.search("[\r\n]", words):
                 raise UserError(f"brat cannot hold {excerpt(words)} ({kind}): a type has no space, and a span one line")
             entries.append(f"T{len(entries) + 1}\t{kind} {first + start} {first + end + 1}\t{words}\n")
-    written: dict[Path, str | bytes] = {path: "".join(entries), beside: content}
+            if is_corrected:
+                notes.append(f"#{len(notes) + 1}\tAnnotatorNotes T{len(entries)}\t{CORRECTED}\n")
+    written: dict[Path, str | bytes] = {path: "".join(entries + notes), beside: content}
     if any(splits) or path.with_suffix(SPLITS).exists():
         runs = [(split, list(rows)) for split, rows in groupby(range(len(texts)), splits.__getitem__) if split]
         written[path.with_suffix(SPLITS)] = "".join(
@@ -116,7 +124,7 @@ def _annotations(content: str) -> Iterator[Annotation]:
         elif re.match(r"T\S*\t\S+ \d+ \d+;", line):
             raise UserError(f"{place}: this span is in several pieces, and an entity has one; join or remove them")
         elif re.match(r"[REAMN#*]\S*\t", line):
-            others += 1
+            others += not line.endswith(CORRECTED)
         else:
             raise UserError(f"{place}: {excerpt(line)} is not a span such as T1, a tab, PER 0 2, a tab and its words")
     if others:

@@ -28,6 +28,7 @@ class Piece(NamedTuple):
     text: str
     marks: Sequence[Mark]
     row: int | None = None  # what a widget is told of a selection in it
+    is_corrected: bool = False
 
 
 def marked(paragraphs: Mapping[object, Sequence[Piece]], glosses: Sequence[str] = ()) -> str:
@@ -40,9 +41,20 @@ def marked(paragraphs: Mapping[object, Sequence[Piece]], glosses: Sequence[str] 
     return f'<div class="sage-text" lang="zh">{"".join(lines)}</div>'
 
 
-def caution(threshold: float | None) -> str:
+def caution(threshold: float | None, corrected: int) -> str:
+    """Say who made the marks, given the number of corrected sentences."""
     setting = "" if threshold is None else f", at a threshold of {threshold:g}"
-    return f"A model marked them{setting}. Expect misses and errors."
+    if not corrected:
+        return f"A model marked them{setting}. Expect misses and errors."
+    return (
+        f"Sentences that a person corrected, shown with ✎: {corrected:,}. "
+        f"A model marked the rest{setting}. Expect misses and errors there."
+    )
+
+
+def click_for(row: int, find: tuple[object, ...]) -> str:
+    """Return what a widget is told of a click on an entity or a metaphor. No change to the others changes it."""
+    return f"{row} {hash(find[:3])}"
 
 
 def heading(words: str) -> str:
@@ -88,7 +100,7 @@ def page(title: str, *parts: str) -> str:
 """
 
 
-def _piece(text: str, marks: Sequence[Mark], row: int | None) -> str:
+def _piece(text: str, marks: Sequence[Mark], row: int | None, is_corrected: bool) -> str:
     """The text is cut at every mark's edges, so that marks may nest or cross."""
     edges = sorted({0, len(text), *(mark.start for mark in marks), *(mark.end + 1 for mark in marks)})
     parts = []
@@ -101,7 +113,10 @@ def _piece(text: str, marks: Sequence[Mark], row: int | None) -> str:
             html = f'<{element} title="{notes}"{_click(own[0])}{_style(own[0].colour)}>{html}</{element}>'
         ending = sorted((mark for mark in over if mark.end + 1 == stop), key=lambda mark: -mark.start)
         parts += [html, *map(_label, ending)]
-    return "".join(parts) if row is None else f'<span data-row="{row}">{"".join(parts)}</span>'
+    attributes = (
+        f' data-row="{row}"' * (row is not None) + ' data-corrected title="Corrected by a person"' * is_corrected
+    )
+    return f"<span{attributes}>{''.join(parts)}</span>" if attributes else "".join(parts)
 
 
 def _label(mark: Mark) -> str:

@@ -211,7 +211,7 @@ def _xml(file: SourceFile) -> Rows:
 def _tei(file: SourceFile, passages: list[tei.Passage]) -> Rows:
     """A file with no entity at all is an unlabelled document."""
     file.is_document = not any(passage.spans for passage in passages)
-    for chapter, paragraph, text, spans, split in passages:
+    for chapter, paragraph, text, spans, split, _ in passages:
         divisions = {name: value for name, value in {"chapter": chapter, "split": split}.items() if value}
         record = entity_record(text, None if file.is_document else spans) | divisions
         yield f"paragraph {paragraph}", list(record.items())

@@ -21,6 +21,8 @@ NOT_TEXT = {"teiHeader", "standOff", "facsimile", "note", "linkGrp", "rdg", "del
 NOT_CHOSEN = {"sic", "orig", "abbr"}  # in a choice
 LAYOUT = r"(?<![!-~\s])\s+|(?<=\s)\s+|\s(?!\s*[!-~])"  # all whitespace but one space between two Latin words
 SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+BY_A_PERSON = ' resp="#corrector"'
+CORRECTOR = '<respStmt xml:id="corrector"><resp>corrected the entities</resp><name>a person</name></respStmt>'
 SENTENCE = ""  # the type under which an s is gathered with the entities
 
 Divisions = dict[str, str]  # the `n` of each element around a block, by its type, such as chapter or split
@@ -32,6 +34,7 @@ class Passage(NamedTuple):
     text: str
     spans: Sequence[Span]
     split: str = ""
+    is_corrected: bool = False
 
 
 def is_tei(root: Element) -> bool:
@@ -66,7 +69,7 @@ def document(title: str, parts: Iterable[Passage], origin: str) -> str:
     return f"""<?xml version="1.0" encoding="UTF-8"?>
 <TEI xmlns="{NAMESPACE}">
 <teiHeader><fileDesc>
-<titleStmt><title>{safe(title)}</title></titleStmt>
+<titleStmt><title>{safe(title)}</title>{CORRECTOR * (BY_A_PERSON in lines)}</titleStmt>
 <publicationStmt><p>Unpublished.</p></publicationStmt>
 <sourceDesc><p>{safe(origin)}</p></sourceDesc>
 </fileDesc></teiHeader>
@@ -80,8 +83,9 @@ def document(title: str, parts: Iterable[Passage], origin: str) -> str:
 def _paragraphs(parts: Iterable[Passage]) -> list[str]:
     lines = []
     for paragraph, own in groupby(parts, lambda part: part.paragraph):
-        pieces = list(map(_marked, own))
-        inner = "".join(f"<s>{piece}</s>" for piece in pieces) if len(pieces) > 1 else pieces[0]
+        pieces = [(BY_A_PERSON * part.is_corrected, _marked(part)) for part in own]
+        is_divided = len(pieces) > 1 or pieces[0][0]
+        inner = "".join(f"<s{credit}>{piece}</s>" for credit, piece in pieces) if is_divided else pieces[0][1]
         lines.append(f'<p n="{safe(str(paragraph))}" xml:space="preserve">{inner}</p>')
     return lines
 
@@ -143,7 +147,7 @@ def _name(element: Element) -> str:
 
 def _marked(passage: Passage) -> str:
     """Of two spans that cross, the one that starts first is kept."""
-    _, paragraph, text, spans, _ = passage
+    _, paragraph, text, spans, *_ = passage
     if re.search(NOT_XML, text):
         raise UserError(f"paragraph {paragraph}: {excerpt(text)} holds a control code, which XML cannot; remove it")
     before, after, still_open = [""] * len(text), [""] * len(text), list[Span]()

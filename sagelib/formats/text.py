@@ -35,6 +35,11 @@ def bare(text: str) -> str:
     return "".join(text.split())
 
 
+def moved_into(text: str, start: int, end: int, by: int) -> tuple[int, int]:
+    """Return the first and last character of a span that is moved. It loses any that then lie outside the text."""
+    return max(0, start + by), min(len(text) - 1, end + by)
+
+
 def without(text: str, spans: Iterable[Span], offsets: Iterable[int]) -> tuple[str, list[Span]]:
     """The text less the characters at these offsets, and what is left of each span."""
     gone = set(offsets)

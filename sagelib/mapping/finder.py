@@ -7,13 +7,14 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from sagelib.corpora.rows import with_predictions
+from sagelib.corpora.corrections import Named, corrections_named
 from sagelib.encoder import Encoder
 from sagelib.encoder.states import in_batches
 from sagelib.errors import UserError, excerpt
 from sagelib.formats.text import check_text, is_visible
 from sagelib.hardware import Hardware, memory_advice
 from sagelib.mapping import prose
+from sagelib.mapping.corpus import READER
 from sagelib.mapping.decoding import decode, source_scores
 from sagelib.mapping.metaphors import Metaphor
 from sagelib.mapping.model import PairScorer, Scores
@@ -93,22 +94,29 @@ class Finder(TaskModel):
                 bar.update(sum(len(example.text) for example in batch))
         return found
 
-    def predict(self, sentences: pd.DataFrame | Sequence[str] | str, threshold: float | None = None) -> pd.DataFrame:
+    def predict(
+        self,
+        sentences: pd.DataFrame | Sequence[str] | str,
+        threshold: float | None = None,
+        corrections: Named | None = None,
+    ) -> pd.DataFrame:
         """Find metaphors.
 
         Args:
             sentences: a corpus, or one or more sentences.
             threshold: a source is kept if its score is above this; by default, the model's own.
+            corrections: a file of a person's corrections. A text that has one gets it as `predicted`, and a column
+                `corrected` says which do.
 
         Returns:
             Their rows, with a list of `Metaphor` added as `predicted`.
         """
         threshold = self.threshold if threshold is None else threshold
         rows = self._rows(sentences, threshold=threshold)
-        texts = list(rows["text"])
+        texts, right = list(rows["text"]), corrections_named(corrections, READER)
         with memory_advice(PREDICTION_ADVICE):
             found = self.find(texts, self.examples(texts), threshold, self.settings.calibrate)
-        return with_predictions(rows, self.TASK, threshold, predicted=pd.Series(found, rows.index, dtype=object))
+        return self._with_predictions(rows, threshold, right, predicted=pd.Series(found, rows.index, dtype=object))
 
     def scores(self, text: str) -> Scores:
         """The score maps of one sentence, as a batch of one. Spaces and markup have no row or column."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from sagelib.corpora.rows import PLACE, headings, own_cells, positions
+from sagelib.corpora.rows import PLACE, are_corrected, headings, origin_of, own_cells, positions
 from sagelib.errors import UserError
 from sagelib.formats import page
 from sagelib.formats.text import safe
@@ -75,43 +75,51 @@ def describe(tree: Tree, path: Sequence[int]) -> str:
 
 
 def marked(rows: pd.DataFrame, column: str = "predicted", clickable: bool = False, glosses: Sequence[str] = ()) -> str:
-    """The whole text as HTML. A click on a `clickable` mark reports its metaphor's position in `listed`."""
+    """The whole text as HTML. In a `clickable` one, a widget is told of clicks and selections."""
     marks, parts, places, texts = defaultdict[int, list[page.Mark]](list), [], positions(rows), list(rows["text"])
     for number, (row, _, metaphor) in enumerate(listed(rows, column), 1):
-        marks[row] += _marks(metaphor, number, str(number - 1) if clickable else "")
+        marks[row] += _marks(metaphor, number, page.click_for(row, metaphor) if clickable else "")
+    corrected = are_corrected(rows, column)
     for heading, own in groupby(range(len(rows)), headings(rows).__getitem__):
         paragraphs = defaultdict(list)
         for row in own:
-            paragraphs[places[row][0]].append(page.Piece(texts[row], marks[row], row if clickable else None))
+            paragraphs[places[row][0]].append(
+                page.Piece(texts[row], marks[row], row if clickable else None, corrected[row])
+            )
         parts += [page.heading(heading), page.marked(paragraphs, glosses[: len(paragraphs)])]
         glosses = glosses[len(paragraphs) :]
     return "".join(parts)
 
 
-def counts(rows: pd.DataFrame) -> str:
+def totals(rows: pd.DataFrame) -> str:
     found = listed(rows)
-    kinds = Counter(mention.metaphor.kind for mention in found)
+    return f"Metaphors: {len(found):,}, in {len({mention.row for mention in found}):,} of {len(rows):,} sentences."
+
+
+def counts(rows: pd.DataFrame) -> str:
+    kinds = Counter(mention.metaphor.kind for mention in listed(rows))
     by_kind = ", ".join(f"{kind} {chinese} {kinds[kind]:,}" for kind, chinese in KINDS.items() if kinds[kind])
-    totals = f"Metaphors: {len(found):,}, in {len({mention.row for mention in found}):,} of {len(rows):,} sentences."
-    return f"{totals} By kind: {by_kind}." if found else totals
+    return f"{totals(rows)} By kind: {by_kind}." if kinds else totals(rows)
 
 
-def to_html(rows: pd.DataFrame, title: str, threshold: float | None) -> str:
-    """One page with the key, the counts, the marked text and a list, for rows that `predict` gave at this threshold."""
+def to_html(rows: pd.DataFrame, title: str = "", threshold: float | None = None) -> str:
+    """Return one page with the counts, the marked text and a list. The rows know their name and threshold."""
+    corrected = are_corrected(rows)
     places = [f"{name} {place[0]}".strip() for name, place in zip(headings(rows), positions(rows), strict=True)]
     lines = [
         [
             page.link(f"S{number}", number),
             *map(safe, [places[row], m.target.text if m.target else "–", marker_of(text, m), m.source.text]),
             m.kind,
-            "" if m.score is None else f"{m.score:+.1f}",
+            "✎" * corrected[row] if m.score is None else f"{m.score:+.1f}",
         ]
         for number, (row, text, m) in enumerate(listed(rows), 1)
     ]
     header = ["no.", "¶", "target", "marker", "source", "kind", "score"]
-    summary = f"{counts(rows)} {page.caution(threshold)}"
+    threshold = rows.attrs.get("threshold") if threshold is None else threshold
+    summary = f"{counts(rows)} {page.caution(threshold, sum(corrected))}"
     table = ["<h2>The metaphors</h2>", page.table(header, lines)] if lines else []
-    return page.page(title, f"<p>{summary}</p>", KEY, marked(rows), *table)
+    return page.page(title or origin_of(rows) or "Metaphors", f"<p>{summary}</p>", KEY, marked(rows), *table)
 
 
 def _marks(metaphor: Metaphor, number: int, click: str) -> Iterator[page.Mark]:

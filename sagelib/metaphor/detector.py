@@ -11,13 +11,14 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from sagelib.corpora.rows import with_predictions
+from sagelib.corpora.corrections import Named, corrections_named
 from sagelib.encoder import Encoder
 from sagelib.encoder.allocator import keep_freed_memory
 from sagelib.encoder.states import batches_by_length
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware, memory_advice
 from sagelib.metaphor import LABELS, METAPHOR, PROBABILITIES
+from sagelib.metaphor.corpus import READER
 from sagelib.metaphor.model import SaGE
 from sagelib.metaphor.presets import SaGESettings
 from sagelib.metaphor.scores import score
@@ -107,16 +108,20 @@ class Detector(TaskModel):
                 bar.update(sum(lengths[row] for row in rows))
         return (result + self.partner.probabilities(examples)) / 2 if self.partner else result
 
-    def predict(self, sentences: pd.DataFrame | Sequence[str | Tree] | str | Tree) -> pd.DataFrame:
+    def predict(
+        self, sentences: pd.DataFrame | Sequence[str | Tree] | str | Tree, corrections: Named | None = None
+    ) -> pd.DataFrame:
         """Classify sentences.
 
         Args:
             sentences: a corpus, or one or more texts or trees. A text that has no tree is parsed.
+            corrections: a file of a person's corrections. A text that has one gets it as `predicted`, and a column
+                `corrected` says which do.
 
         Returns:
             Their rows, with `predicted`, `p_literal`, `p_verb` and `p_noun` added.
         """
-        corpus = self._rows(sentences)
+        corpus, right = self._rows(sentences), corrections_named(corrections, READER)
         parts = [slice(start, start + AT_ONCE) for start in range(0, len(corpus), AT_ONCE)]
         for part in parts[1:]:  # a text that is too long is refused before any work
             self.encoder.tokenize(list(corpus["text"].iloc[part]))
@@ -125,7 +130,7 @@ class Detector(TaskModel):
             for part in progress("All sentences", len(parts), "part", parts) if len(parts) > 1 else parts:
                 p[part] = self.probabilities(self.examples(corpus.iloc[part])).numpy()
         columns = dict(zip(PROBABILITIES, p.T, strict=True))
-        return with_predictions(corpus, self.TASK, None, predicted=self.labels_of(p), **columns)
+        return self._with_predictions(corpus, None, right, predicted=self.labels_of(p), **columns)
 
     def labels_of(self, p: np.ndarray) -> list[str]:
         """The likeliest class of each row. A model that never saw a metaphor's kind does not name one."""

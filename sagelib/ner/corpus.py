@@ -9,6 +9,7 @@ from sagelib.corpora.public import SONG
 from sagelib.corpora.sources import Reader
 from sagelib.formats.layout import Record
 from sagelib.formats.sentences import cut
+from sagelib.formats.text import moved_into
 from sagelib.ner.entities import Entity, moved, within
 from sagelib.ner.formats import records_of, to_corpus
 from sagelib.syntax.conllu import placed_sentences
@@ -25,5 +26,9 @@ def _divide(row: Record) -> Iterator[tuple[int, Record]]:
         yield offset, row | {"text": text, "entities": None if row["entities"] is None else entities}
 
 
-READER = Reader(placed_sentences, "ner", ["entities"], records_of, to_corpus, _divide)
+def _move(entities: list[Entity], by: int, text: str) -> list[Entity]:
+    return [Entity.at(text, *moved_into(text, start, end, by), kind) for start, end, kind, _ in entities]
+
+
+READER = Reader(placed_sentences, "ner", ["entities"], records_of, to_corpus, _divide, move=_move)
 read, corrections, available = READER.read, partial(Corrections, READER), partial(public.available, SONG)

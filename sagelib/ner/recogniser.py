@@ -9,13 +9,15 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from sagelib.corpora.rows import headings, with_predictions
+from sagelib.corpora.corrections import Named, corrections_named
+from sagelib.corpora.rows import headings
 from sagelib.encoder import Encoder
 from sagelib.encoder.states import in_batches
 from sagelib.errors import UserError
 from sagelib.formats.sentences import cut, holds_any, stops
 from sagelib.formats.text import MAX_PARAGRAPH, check_text
 from sagelib.hardware import Hardware, memory_advice
+from sagelib.ner.corpus import READER
 from sagelib.ner.decoding import Scored, decode
 from sagelib.ner.entities import Entity, Predicted
 from sagelib.ner.model import SpanScorer
@@ -104,6 +106,7 @@ class Recogniser(TaskModel):
         threshold: float = 0.0,
         scores: bool = False,
         names: Mapping[str, str] | str | os.PathLike[str] | None = None,
+        corrections: Named | None = None,
     ) -> pd.DataFrame:
         """Find the entities in each text. An entity never crosses the end of a sentence.
 
@@ -113,12 +116,14 @@ class Recogniser(TaskModel):
             threshold: a span is an entity if its score is above this.
             scores: whether to add a column `scores`, with a list of the entities' scores.
             names: known names with their types, or a file that lists them, to mark wherever they stand.
+            corrections: a file of a person's corrections. A text that has one gets it as `predicted`, and a column
+                `corrected` says which do.
 
         Returns:
             Their rows, with a sorted list of `Entity` added as `predicted`.
         """
         rows = self._rows(texts, MAX_PARAGRAPH, threshold)
-        strings = list(rows["text"])
+        strings, right = list(rows["text"]), corrections_named(corrections, READER)
         names = read_names(names) if isinstance(names, str | os.PathLike) else names
         check_names(names or {}, self.types)
         with memory_advice(PREDICTION_ADVICE):
@@ -128,7 +133,7 @@ class Recogniser(TaskModel):
         columns: dict[str, Any] = {"predicted": pd.Series(map(Predicted.of, found), rows.index, dtype=object)}
         if scores or "scores" in rows.attrs.get("added", []):
             columns["scores"] = [[own[entity] for entity in sorted(own)] for own in found]
-        return with_predictions(rows, self.TASK, threshold, **columns)
+        return self._with_predictions(rows, threshold, right, **columns)
 
     @torch.no_grad()
     def scores(self, text: str) -> Tensor:

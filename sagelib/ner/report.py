@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from sagelib import paths
-from sagelib.corpora.rows import PLACE, headings, names_in, origin_of, own_cells, positions
+from sagelib.corpora.rows import PLACE, are_corrected, headings, names_in, origin_of, own_cells, positions
 from sagelib.errors import UserError
 from sagelib.formats import brat, page, tei
 from sagelib.formats.text import Span, safe
@@ -41,6 +41,7 @@ class Sentence(NamedTuple):
     offset: object
     text: str
     scores: dict[Entity, float | None]  # its entities, in order
+    is_corrected: bool
 
 
 def mentions(rows: pd.DataFrame, column: str = "predicted", chapter: str = "", blanks: bool = False) -> pd.DataFrame:
@@ -56,7 +57,7 @@ def mentions(rows: pd.DataFrame, column: str = "predicted", chapter: str = "", b
     origins: list[int] = []
     files = [Path(file or origin_of(rows)).stem for file in names_in(rows, "file")]
     chapters = [name or chapter or file for name, file in zip(names_in(rows, "chapter"), files, strict=True)]
-    for row, _, paragraph, offset, text, scores in _sentences(rows, column):
+    for row, _, paragraph, offset, text, scores, _ in _sentences(rows, column):
         found: list[Sequence[object]] = [
             (e.entity, e.type, x and round(x, 2), context_of(text, *e[:2])) for e, x in scores.items()
         ]
@@ -69,12 +70,13 @@ def mentions(rows: pd.DataFrame, column: str = "predicted", chapter: str = "", b
 
 
 def marked(rows: pd.DataFrame, column: str = "predicted", clickable: bool = False) -> str:
-    """The key and the whole text, as HTML. A click on a `clickable` mark reports its position among all entities."""
+    """The key and the whole text, as HTML. In a `clickable` one, a widget is told of clicks and selections."""
     return _marked(list(_sentences(rows, column, whole=clickable)), is_page=False, clickable=clickable)
 
 
-def to_html(rows: pd.DataFrame, title: str, threshold: float | None = 0.0) -> str:
-    """One page with the counts, the marked text and an index, for rows that `predict` gave at this threshold."""
+def to_html(rows: pd.DataFrame, title: str = "", threshold: float | None = None) -> str:
+    """One page with the counts, the marked text and an index. The rows know their name and threshold."""
+    threshold = rows.attrs.get("threshold") if threshold is None else threshold
     sentences, index = list(_sentences(rows, "predicted")), defaultdict(list)
     for number, (sentence, entity) in enumerate(((s, e) for s in sentences for e in s.scores), 1):
         index[entity.type, entity.entity].append((sentence.paragraph, f"M{number}"))
@@ -85,21 +87,24 @@ def to_html(rows: pd.DataFrame, title: str, threshold: float | None = 0.0) -> st
         lines.append([entry, safe(kind), f"{len(found):,}", ", ".join(links)])
     summary = (
         f"Mentions: {sum(map(len, index.values())):,}, of {len(index):,} names, in {len(sentences):,} sentences. "
-        f"{page.caution(threshold)}"
+        f"{page.caution(threshold, sum(sentence.is_corrected for sentence in sentences))}"
     )
     table = ["<h2>Index</h2>", page.table(["name", "type", "mentions", "paragraphs"], lines)] if lines else []
-    return page.page(title, f"<p>{summary}</p>", _marked(sentences, is_page=True), *table)
+    return page.page(
+        title or origin_of(rows) or "Entities", f"<p>{summary}</p>", _marked(sentences, is_page=True), *table
+    )
 
 
 def write_annotated(rows: pd.DataFrame, path: str | os.PathLike[str], column: str = "predicted") -> None:
     """Save the texts with their entities and their split, as TEI (.xml) or brat (.ann, with its .txt)."""
     path, origin, texts, splits = paths.expanded(path), origin_of(rows), list(rows["text"]), names_in(rows, "split")
     spans: list[list[Span]] = [[entity[:3] for entity in entities or []] for entities in rows[column]]
+    corrected = are_corrected(rows, column)
     if path.suffix.lower() == ".ann":
-        write_outputs(brat.files(path, texts, spans, splits, origin.files))
+        write_outputs(brat.files(path, texts, spans, splits, corrected, origin.files))
     elif path.suffix.lower() == ".xml":
         paragraphs = (paragraph for paragraph, _ in positions(rows))
-        passages = map(tei.Passage, headings(rows), paragraphs, texts, spans, splits)
+        passages = map(tei.Passage, headings(rows), paragraphs, texts, spans, splits, corrected)
         credit = "A model marked the entities." if column == "predicted" else "The entities are the source's own."
         write_outputs({path: tei.document(origin or path.stem, passages, credit)})
     else:
@@ -108,13 +113,13 @@ def write_annotated(rows: pd.DataFrame, path: str | os.PathLike[str], column: st
 
 def _sentences(rows: pd.DataFrame, column: str, whole: bool = False) -> Iterator[Sentence]:
     """With `whole`, no row is cut."""
-    columns = zip(headings(rows), positions(rows), rows["text"], rows[column], strict=True)
-    for row, (name, (paragraph, first), text, entities) in enumerate(columns):
+    columns = zip(headings(rows), positions(rows), rows["text"], rows[column], are_corrected(rows, column), strict=True)
+    for row, (name, (paragraph, first), text, entities, is_corrected) in enumerate(columns):
         score_of = getattr(entities, "scores", {})
         for offset, sentence, own in [(0, text, entities or [])] if whole else in_sentences(text, entities or []):
             own_scores = dict(zip(own, map(score_of.get, moved(own, offset)), strict=True))
             start = first + offset if isinstance(first, int) else first  # a table's own column may hold anything
-            yield Sentence(row, name, paragraph, start, sentence, own_scores)
+            yield Sentence(row, name, paragraph, start, sentence, own_scores, is_corrected)
 
 
 def _marked(sentences: list[Sentence], is_page: bool, clickable: bool = False) -> str:
@@ -126,10 +131,12 @@ def _marked(sentences: list[Sentence], is_page: bool, clickable: bool = False) -
             marks = []
             for entity, place in places(sentence.scores).items():
                 mark = _mark(entity, place.depth > 0, sentence.scores[entity], number := number + 1)
-                marks.append(mark if is_page else mark._replace(link=mark.name, click=str(number - 1) * clickable))
+                click = page.click_for(sentence.row, entity) if clickable else ""
+                marks.append(mark if is_page else mark._replace(link=mark.name, click=click))
                 types[entity.type] += 1
                 has_inner |= place.depth > 0
-            paragraphs[sentence.paragraph].append(page.Piece(sentence.text, marks, sentence.row if clickable else None))
+            row = sentence.row if clickable else None
+            paragraphs[sentence.paragraph].append(page.Piece(sentence.text, marks, row, sentence.is_corrected))
         parts += [page.heading(chapter if is_page else ""), page.marked(paragraphs)]
     samples = [page.sample("mark", f"{kind} {MEANINGS.get(kind, '')}", colour(kind)) for kind, _ in types.most_common()]
     return page.key(samples, "A dashed line marks a name inside another." * has_inner) + "".join(parts)

@@ -13,6 +13,8 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from sagelib.corpora.corrections import Corrections
+from sagelib.corpora.rows import with_predictions
 from sagelib.encoder import Encoder, Sentences
 from sagelib.encoder.allocator import limit_graph_cache
 from sagelib.encoder.attention import fastest_sentences
@@ -226,6 +228,18 @@ class TaskModel(nn.Module):
         for text in given["text"]:
             check_text(text, limit)
         return given
+
+    def _with_predictions(
+        self, rows: pd.DataFrame, threshold: float | None, corrections: Corrections | None, **columns: Any
+    ) -> pd.DataFrame:
+        """Return what `predict` gives: the rows with the model's columns, and with any corrections in `predicted`."""
+        found = with_predictions(rows, self.TASK, threshold, **columns)
+        if corrections is None:
+            return found
+        found = corrections.correct(found)
+        say = log.info if found["corrected"].any() or not corrections.load() else log.warning
+        say("%d of the %d texts have a correction in %s.", found["corrected"].sum(), len(found), corrections.path.name)
+        return found
 
     def _probe(self) -> Sequence[Any]:
         return list(self.examples(PROBE))

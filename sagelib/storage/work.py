@@ -5,9 +5,9 @@ Each is a file with an entry for each sentence. Several kernels, and a text edit
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from sagelib import paths
 from sagelib.errors import UserError, excerpt, located
@@ -26,36 +26,84 @@ class ChangedElsewhere(UserError):
         )
 
 
+class BySentence(Mapping[str, Value]):
+    """Entries by their text. A sentence is found whatever spaces stand around it.
+
+    `fit` takes an entry, its own text and the text that was asked for, and returns the entry for that text.
+    If a file has one sentence in two spacings, each keeps its own entry.
+    """
+
+    def __init__(self, entries: Mapping[str, Value], fit: Callable[[Value, str, str], Value]) -> None:
+        self._entries, self._fit, self._texts = entries, fit, {text.strip(): text for text in entries}
+
+    def stored_as(self, text: str) -> str:
+        """Return the text under which this sentence is stored, or would be."""
+        return text if text in self._entries else self._texts.get(text.strip(), text)
+
+    def __getitem__(self, text: str) -> Value:
+        stored = self.stored_as(text)
+        return self._entries[text] if stored == text else self._fit(self._entries[stored], stored, text)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __repr__(self) -> str:
+        return repr(self._entries)
+
+
 class WorkFile(ABC, Generic[Value]):
     """A change reads the file again under a lock, so it never writes over what it has not seen."""
 
     def __init__(self, path: Path) -> None:
         self.path = paths.expanded(path).resolve()
 
-    @abstractmethod
-    def load(self) -> dict[str, Value]:
-        """Each entry, by its text."""
+    def load(self) -> BySentence[Value]:
+        """Return each entry, by its text."""
+        return BySentence(self._entries(), self._fitted)
 
     def update(self, text: str, change: Callable[[Value | None], Value | None]) -> Value | None:
         """Store what `change` makes of the stored entry, and return what is then stored. None is no entry."""
-        with locked(self.path):
-            content, stored = self._changed(text, change)
-            write_text(self.path, content)
-        return stored
+        return self._store(lambda stored: {text: change(stored.get(text))}).get(text)
 
     def replace(self, text: str, value: Value | None, seen: Value | None) -> Value | None:
-        """Refuses unless the stored entry is still `seen`."""
+        """Store an entry, and return what is then stored. It is refused unless the stored entry is still `seen`."""
+        return self.replace_all({text: value}, {text: seen})[text]
 
-        def if_unchanged(stored: Value | None) -> Value | None:
-            if stored != seen:
+    def replace_all(self, values: Mapping[str, Value | None], seen: Mapping[str, Any]) -> dict[str, Value | None]:
+        """Replace the entries of several texts in one step, so that all are stored or none is."""
+
+        def if_unchanged(stored: BySentence[Value]) -> Mapping[str, Value | None]:
+            if any(stored.get(text) != seen.get(text) for text in values):
                 raise ChangedElsewhere
-            return value
+            return values
 
-        return self.update(text, if_unchanged)
+        stored = self._store(if_unchanged)
+        return {text: stored.get(text) for text in values}
+
+    def _store(self, changes: Callable[[BySentence[Value]], Mapping[str, Value | None]]) -> BySentence[Value]:
+        """A sentence keeps the spaces with which it was first stored."""
+        with locked(self.path):
+            stored, values, spacings = self.load(), dict[str, Value | None](), dict[str, str]()
+            for text, value in changes(stored).items():
+                own = stored.stored_as(text) if text in stored else spacings.setdefault(text.strip(), text)
+                values[own] = value and self._fitted(value, text, own)
+            write_text(self.path, self._content_with(values))
+            return self.load()
 
     @abstractmethod
-    def _changed(self, text: str, change: Callable[[Value | None], Value | None]) -> tuple[str, Value | None]:
-        """The file's new content, and the entry as it stands there."""
+    def _entries(self) -> dict[str, Value]:
+        """Read the file."""
+
+    @abstractmethod
+    def _content_with(self, values: Mapping[str, Value | None]) -> str:
+        """Return the file's content, with these entries in place of its own."""
+
+    def _fitted(self, value: Value, text: str, other: str) -> Value:
+        """Return the entry of a text for the same sentence with other spaces around it."""
+        return value
 
     def _content(self) -> str:
         with located(self.path):
@@ -79,7 +127,7 @@ class BlockFile(WorkFile[Value]):
         self.faults: list[str] = []  # as of the last reading
         self._known: dict[str, Block[Value]] = {}  # by their lines, as the file is read again at every change
 
-    def load(self) -> dict[str, Value]:
+    def _entries(self) -> dict[str, Value]:
         earlier, blocks = self.faults, self._blocks()
         for fault in (fault for fault in self.faults if fault not in earlier):
             log.warning("%s", fault)
@@ -100,18 +148,21 @@ class BlockFile(WorkFile[Value]):
     def _is_about(self, text: str, lines: str) -> bool:
         """For lines that cannot be parsed."""
 
-    def _changed(self, text: str, change: Callable[[Value | None], Value | None]) -> tuple[str, Value | None]:
-        blocks = [*self._blocks(), Block("")]
-        for block in blocks:
-            if block.fault and self._is_about(text, block.lines):
-                raise UserError(f"Not saved. {block.fault}")
-        places = [at for at, block in enumerate(blocks) if block.text == text]
-        if len(places) > 1:
-            raise UserError(f"Not saved. {self.path.name} has {excerpt(text)} {len(places)} times; keep one of them.")
-        at = places[0] if places else -1
-        lines = self._format(text, change(blocks[at].value), blocks[at])
-        blocks[at] = self._parse(1, lines) if lines else Block("")
-        return "".join(block.lines + self.separator for block in blocks if block.lines), blocks[at].value
+    def _content_with(self, values: Mapping[str, Value | None]) -> str:
+        blocks = self._blocks()
+        for text, value in values.items():
+            for block in blocks:
+                if block.fault and self._is_about(text, block.lines):
+                    raise UserError(f"Not saved. {block.fault}")
+            places = [at for at, block in enumerate(blocks) if block.text == text]
+            if len(places) > 1:
+                raise UserError(f"Not saved. {self.path.name} has {excerpt(text)} {len(places)} times; keep one.")
+            if not places:
+                blocks.append(Block(""))
+            at = places[0] if places else -1
+            lines = self._format(text, value, blocks[at])
+            blocks[at] = self._parse(1, lines) if lines else Block("")
+        return "".join(block.lines + self.separator for block in blocks if block.lines)
 
     def _blocks(self) -> list[Block[Value]]:
         blocks: list[Block[Value]] = []

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -125,6 +125,9 @@ class TreeFile(BlockFile[Tree]):
             return conllu.rewritten(old.lines, old.value, value)
         return conllu.to_conllu(value).rstrip() if value and value.edited else ""
 
+    def _fitted(self, value: Tree, text: str, other: str) -> Tree:
+        return replace(value, text=other)
+
     def _is_about(self, text: str, lines: str) -> bool:
         return any(found.split() == text.split() for found in re.findall(r"#\s*text\s*=(.*)", lines))
 
@@ -141,7 +144,7 @@ class EditedTrees:
     def file(self, scheme: str | None) -> TreeFile:
         return self._files.setdefault(scheme, TreeFile(self.path(scheme), scheme))
 
-    def load(self, scheme: str | None) -> dict[str, Tree]:
+    def load(self, scheme: str | None) -> Mapping[str, Tree]:
         """Each edited tree, by its text. One whose lines cannot be read is left out, with a warning."""
         return self.file(scheme).load()
 

@@ -1,13 +1,12 @@
 """`read` and `search`: from a source to rows, and from rows to those with a certain shape of tree."""
 
 import logging
-import os
 from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
-from sagelib.corpora.corrections import Corrections
+from sagelib.corpora.corrections import Named, corrections_named
 from sagelib.corpora.rows import origin_of
 from sagelib.corpora.sources import Reader, Source
 from sagelib.errors import UserError
@@ -24,7 +23,7 @@ def read(
     task: str | None = None,
     *,
     parser: str | None = None,
-    corrections: str | os.PathLike[str] | None = None,
+    corrections: Named | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Read texts, and the labels of a task if one is named.
@@ -46,15 +45,10 @@ def read(
     """
     reader = Reader(placed_sentences) if task is None else task_named(task).reader
     rows = reader.read(source, **options)
-    if corrections:
-        if task is None:
-            raise UserError("corrections belong to a task; name that too")
-        if not (right := Corrections(reader, corrections)).path.is_file():
-            raise UserError(f"--corrections needs a file, and {corrections} is none")
-        log.info(
-            "Texts that have a correction: %d.",
-            rows["text"].isin(right.load()).sum(),
-        )
+    if corrections and task is None:
+        raise UserError("corrections belong to a task; name that too")
+    if right := corrections_named(corrections, reader):
+        log.info("Texts that have a correction: %d.", sum(map(right.load().__contains__, rows["text"])))
         rows = right.apply(rows)
     return with_trees(rows, parser) if parser else rows
 

@@ -19,7 +19,8 @@ from sagelib.syntax.conllu import to_conllu
 from sagelib.verbs.endings import ANNOTATED, PAGES, TREES, checked_ending, endings_for
 from sagelib.verbs.tasks import TASKS, Task
 
-COMMENTS = ("id", "label", "split", IN_DEV, "gloss", "file", *PLACE, "predicted")  # the columns that CoNLL-U keeps
+# The columns that CoNLL-U keeps.
+COMMENTS = ("id", "label", "split", IN_DEV, "gloss", "file", *PLACE, "predicted", "corrected")
 
 
 def write(
@@ -47,8 +48,7 @@ def write(
     if task and ending in ANNOTATED:
         task.report.write_annotated(found, path, column)
     elif task and ending in PAGES:
-        page = task.report.to_html(found, origin_of(found) or path.stem, found.attrs.get("threshold"))
-        write_outputs({path: page})
+        write_outputs({path: task.report.to_html(found, origin_of(found) or path.stem)})
     else:
         with located(path):
             content = rendered(found, ending, rows, **options)

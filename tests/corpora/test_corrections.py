@@ -1,95 +1,29 @@
-"""Corrected labels and spans: from the widgets to their files, and from those to training."""
+"""Corrected labels and spans: their files, and the way from those to every result."""
 
 import json
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
+import sagelib
+from sagelib import Tree
 from sagelib.cli import main
 from sagelib.errors import UserError
 from sagelib.export import own_columns, write_table
-from sagelib.mapping import corpus as mapping
-from sagelib.mapping.finder import Finder
-from sagelib.mapping.metaphors import Metaphor, Span
 from sagelib.metaphor import corpus as metaphor
 from sagelib.metaphor.review import corrected_scores
 from sagelib.ner import corpus as ner
 from sagelib.ner.entities import Entity
-from sagelib.ner.presets import preset
-from sagelib.ner.recogniser import Recogniser
-from sagelib.ner.train import train
-from sagelib.views.widgets import EntityFinder, MetaphorFinder
-
-TEXTS = ["𠮷人廉頗為趙將。", "藺相如至秦。", "李牧守邊。"]
+from sagelib.notes import Note, Notes
+from sagelib.syntax.edits import EditedTrees
 
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture(scope="module")
-def recogniser():
-    return train(ner.read("sample")[:20], preset("quick", epochs=1, min_steps=0))
-
-
-def unmarked(model):
-    return EntityFinder(model, pd.DataFrame({"text": TEXTS, "predicted": [[], [], []]}))
-
-
-def test_entities_are_added_retyped_and_removed_and_then_trained_on(recogniser):
-    tool = unmarked(recogniser)
-    for part, kind in [((0, 2, 4), "LOC"), ((0, 5, 6), "LOC"), ((1, 0, 3), "名"), ((2, 0, 2), "名")]:
-        tool.select_characters(part)
-        tool.mark(kind)
-    tool.select(0)
-    tool.types["PER"].click()
-    tool.select(1)
-    tool.remove.click()
-    expected = [[Entity(2, 3, "PER", "廉頗")], [Entity(0, 2, "名", "藺相如")], [Entity(0, 1, "名", "李牧")]]
-    assert list(unmarked(recogniser).rows["predicted"]) == list(ner.read(tool.corrections.path)["entities"]) == expected
-    tool.undo()
-    assert [entity.entity for entity in ner.corrections().load()[TEXTS[0]]] == ["廉頗", "趙"]
-    tool.select(0)
-    tool.mark("per")
-    assert "spell them alike" in tool.status.html
-
-    recogniser.save("old")
-    assert main(["train", "ner", "corrections-ner.jsonl", "--from", "old", "--out", "new", "--min-steps", "1"]) == 0
-    assert Recogniser.load("new").types == [*recogniser.types, "名"]
-
-
-def test_a_second_window_is_shown_the_first_ones_correction(recogniser):
-    one, two = unmarked(recogniser), unmarked(recogniser)
-    for tool, part in [(one, (0, 2, 4)), (two, (0, 5, 6))]:
-        tool.select_characters(part)
-        tool.mark("PER")
-    assert "changed in another window" in two.status.html
-    assert two.rows["predicted"][0] == ner.corrections().load()[TEXTS[0]] == [Entity(2, 3, "PER", "廉頗")]
-
-
-def test_a_metaphor_is_marked_and_rejected_and_the_threshold_leaves_it_alone(saved_finder):
-    text = "她的笑声像一串铃铛。"
-    tool = MetaphorFinder(Finder.load(saved_finder), f"{text}寒风啃着他的耳朵。", "spacy")
-    tool.threshold.value = tool.threshold.min
-    while tool.rows["predicted"][0]:
-        tool.select(0)
-        tool.reject.click()
-    assert mapping.corrections().load() == {text: []}
-    tool.select_characters((0, 7, 9))
-    tool.source.click()
-    tool.select_characters((0, 2, 4))
-    tool.target.click()
-    tool.kind.value = "attribute"
-    tool.threshold.value = tool.threshold.max
-    right = [Metaphor(Span(7, 8, "铃铛"), Span(2, 3, "笑声"), "attribute")]
-    assert tool.rows["predicted"][0] == mapping.read("corrections-mapping.jsonl")["metaphors"][0] == right
-    tool.select_characters((0, 8, 10), (1, 0, 2))
-    assert (tool.source.disabled, "within one sentence" in tool.status.html) == (True, True)
-    tool.buttons["Reset sentence"].click()
-    assert mapping.corrections().load() == {}
 
 
 def test_a_bad_line_blocks_only_its_own_sentence_and_other_fields_stay(caplog):
@@ -131,3 +65,124 @@ def test_an_export_keeps_a_file_that_a_person_changed(tmp_path, caplog):
     copy = write_table(pd.DataFrame({"text": ["雪"]}), "errors.xlsx")
     assert own_columns(copy).to_dict("records") == [{"text": "雨", "mine": "doubtful"}]
     assert (copy.name in caplog.text, list(own_columns("errors.xlsx")["text"])) == (True, ["雪"])
+
+
+RIGHT = {  # a sentence, and its correction as a file has it
+    "ner": ("廉頗為趙將。", {"entities": [{"start_idx": 2, "end_idx": 4, "type": "名", "entity": "為趙將"}]}),
+    "mapping": ("风啃着耳朵。", {"metaphors": [{"source": "着耳", "target": "风", "kind": "part"}]}),
+    "metaphor": ("风啃着耳朵。", {"label": "noun"}),
+}
+
+
+def corrections_for(task, before="", after=""):
+    text, answer = RIGHT[task]
+    Path("right.jsonl").write_text(json.dumps({"text": text} | answer), "utf-8")
+    Path("mine.jsonl").write_text(
+        "".join(json.dumps({"text": x}) + "\n" for x in (before + text + after, "天黑了。")), "utf-8"
+    )
+    return ["mine.jsonl", "--corrections", "right.jsonl"]
+
+
+@pytest.mark.parametrize("task", RIGHT)
+def test_predict_gives_a_corrected_sentence_its_correction_and_says_so(task, request, capsys):
+    if task == "metaphor":  # with no syntax, since these sentences have no stored trees
+        sagelib.train(task, "sample", out=(model := "model"), syntax=False, epochs=1)
+    else:
+        model = str(request.getfixturevalue("saved_recogniser" if task == "ner" else "saved_finder"))
+    assert main(["predict", model, *corrections_for(task, "\u3000 ", " "), "--scores"]) == 0
+    first, second = map(json.loads, capsys.readouterr().out.splitlines())
+    assert (
+        first["predicted"]
+        == {
+            "ner": [{"start_idx": 4, "end_idx": 6, "type": "名", "entity": "為趙將", "score": None}],
+            "mapping": [
+                {
+                    "source": {"start_idx": 4, "end_idx": 5, "text": "着耳"},
+                    "target": {"start_idx": 2, "end_idx": 2, "text": "风"},
+                    "kind": "part",
+                }
+            ],
+            "metaphor": "noun",
+        }[task]
+    )
+    assert (first["corrected"], second.pop("corrected")) == (True, False)
+    assert main(["predict", model, "mine.jsonl", "--scores"]) == 0
+    assert json.loads(capsys.readouterr().out.splitlines()[1]) == second
+
+
+@pytest.mark.parametrize(
+    ("output", "credit"),
+    [
+        ("a.html", "<span data-corrected"),
+        ("a.xml", '<s resp="#corrector">'),
+        ("a.ann", "A person corrected"),
+        ("a.csv", "True"),
+    ],
+)
+def test_every_export_has_the_correction_and_credits_it(output, credit, saved_recogniser, caplog):
+    rows = ["--rows", "mentions"] if output == "a.csv" else []
+    assert main(["predict", str(saved_recogniser), *corrections_for("ner"), "--output", output, *rows]) == 0
+    assert Path(output).read_text("utf-8").count(credit) == 1
+    if output != "a.html":
+        assert ner.read(output)["entities"][0] == [Entity(2, 4, "名", "為趙將")]
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]
+
+
+def test_a_correction_counts_however_the_text_is_cut_and_may_be_a_table(saved_recogniser):
+    model, text = sagelib.load(saved_recogniser), RIGHT["ner"][0]
+    corrections_for("ner")
+    paragraph = model.predict(f"李牧守邊。{text}", corrections="right.jsonl")
+    assert paragraph["predicted"][0] == [*model.predict("李牧守邊。")["predicted"][0], Entity(7, 9, "名", "為趙將")]
+    ner.corrections().replace(paragraph["text"][0], paragraph["predicted"][0], None)
+    sagelib.write(paragraph, "sheet.xlsx", rows="mentions")
+    for corrections in (ner.corrections(), "sheet.xlsx"):
+        assert model.predict(text, corrections=corrections)["predicted"][0] == [Entity(2, 4, "名", "為趙將")]
+    with pytest.raises(UserError, match="is a table"):
+        ner.corrections("sheet.csv").replace(text, [], None)
+
+
+def test_a_users_own_column_named_corrected_stays_theirs(saved_recogniser):
+    corrections_for("ner")
+    Path("own.csv").write_text(f"text,corrected\n{RIGHT['ner'][0]},no\n天黑了。,yes\n", "utf-8")
+    model, rows = sagelib.load(saved_recogniser), sagelib.read("own.csv")
+    sagelib.write(model.predict(rows), "plain.html")
+    assert "<span data-corrected" not in Path("plain.html").read_text("utf-8")
+    sagelib.write(model.predict(rows, corrections="right.jsonl"), "out.csv")
+    table = own_columns("out.csv")
+    assert (list(table["corrected"]), list(table["corrected (2)"])) == (["no", "yes"], ["True", "False"])
+
+
+def test_corrections_that_are_missing_or_of_another_task_are_refused(saved_recogniser, capsys):
+    for name, message in {"right.jsonl": "no correction for the task ner", "absent.jsonl": "needs a file"}.items():
+        assert main(["predict", str(saved_recogniser), *corrections_for("mapping")[:2], name]) == 1
+        assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("stored", "asked"), [("{}", "\u3000\u3000{} "), (" \u3000{}\n", "{}"), ("\t{}", "  {}\xa0")])
+def test_a_sentence_is_the_same_whatever_spaces_stand_around_it(stored, asked):
+    def entity(text):
+        return [Entity.at(text, text.index("风"), text.index("风"), "PER")]
+
+    def tree(text, heads=(0, 1)):
+        return Tree(text, ("风", "来"), heads, ("dep", "dep"), scheme="spacy", edited=True)
+
+    stored, asked = stored.format("风来"), asked.format("风来")
+    files = [
+        (ner.corrections(), entity, lambda text: [Entity.at(text, text.index("来"), text.index("来"), "LOC")]),
+        (Notes(), lambda _: Note("a", "b"), lambda _: Note("c", "d")),
+        (EditedTrees().file("spacy"), tree, lambda text: tree(text, (2, 0))),
+    ]
+    for file, first, second in files:
+        file.replace(stored, first(stored), None)
+        assert (file.load()[asked], "风 来" in file.load()) == (first(asked), False)
+        assert file.replace(asked, second(asked), first(asked)) == second(asked)
+        assert file.load() == {stored: second(stored)}
+        file.replace(asked, None, second(asked))
+        assert file.load() == {}
+
+
+def test_a_file_with_one_sentence_in_two_spacings_keeps_both():
+    notes = {"风": {"category": "", "note": "a"}, " 风": {"category": "", "note": "b"}}
+    Path("notes.json").write_text(json.dumps({"format_version": 1, "notes": notes}), "utf-8")
+    Notes().save("风", Note("", "c"))
+    assert Notes().load() == {"风": Note("", "c"), " 风": Note("", "b")}

@@ -13,6 +13,7 @@ from pages import Page
 from sagelib import parse
 from sagelib.cli import main
 from sagelib.export import own_columns, write_table
+from sagelib.formats.page import click_for
 from sagelib.mapping import report
 from sagelib.mapping.corpus import read
 from sagelib.mapping.finder import Finder
@@ -121,14 +122,16 @@ def test_the_widget_shows_what_predict_gives(saved_finder):
     counts = []
     for threshold in (widget.threshold.min, widget.threshold.max):
         widget.threshold.value = threshold
-        assert widget.rows.equals(model.predict(widget.rows[["text", "metaphors", "paragraph", "offset"]], threshold))
+        assert widget.rows.drop(columns="corrected").equals(
+            model.predict(widget.rows[["text", "metaphors", "paragraph", "offset"]], threshold)
+        )
         counts.append(len(report.listed(widget.rows)))
     assert counts[0] > counts[1]
     widget.threshold.value = widget.threshold.min
     assert Page(widget.text.html).text() == text
-    widget.select(counts[0] - 1)
+    widget.select(*click_for(1, widget.rows["predicted"][1][0]).split())
     assert parse("寒风啃着他的耳朵。", "spacy").text in widget.tree.html
-    for mistake, message in [(" ", "blank"), ("风。" * LONGEST, "sagelib predict")]:
+    for mistake, message in [(" ", "Paste a text"), ("风。" * LONGEST, "sagelib.read")]:
         widget.load(mistake)
         assert message in widget.status.html
         assert Page(widget.text.html).text() == text

@@ -48,7 +48,7 @@ COMMANDS = {
     "compare metaphor": f"{METAPHOR} --seeds --output",
     "compare ner": f"{NER} --seeds --output",
     "predict": f"""model {SOURCE} {DEVICE} --parser --encoder --output --sentences --no-sentences --wrapped --threshold
-        --rows --scores --names""",
+        --rows --scores --names --corrections""",
     "evaluate": f"model {SOURCE} {DEVICE} --parser --encoder --output --corrections --learned",
 }
 PRESETS = {

@@ -1,91 +1,134 @@
 """A text of the user's with a model's finds marked in it, which the user corrects by selecting characters."""
 
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 import ipywidgets
 import pandas as pd
 
 from sagelib.corpora.corrections import Corrections
+from sagelib.corpora.rows import origin_of
 from sagelib.errors import UserError
-from sagelib.formats.page import STYLE
-from sagelib.views.widgets.elements import About, Panel, Tool, alert, button, group, row, saved
+from sagelib.formats import page
+from sagelib.formats.text import safe
+from sagelib.verbs.writing import write
+from sagelib.views.widgets.elements import HERE, About, Choice, Panel, Tool, alert, button, group, row, saved
+from sagelib.views.widgets.file_buttons import Download, Upload
 
-LONGEST = 30_000  # characters, which take about a minute on two cores
+LONGEST = 30_000  # characters that are pasted, picked, or drawn at a time. They take about a minute on two cores
+STYLE = page.STYLE + (HERE / "marked_text.css").read_text("utf-8")
 SAVING = (
     "A sentence that you change is saved at once with all of its marks, and gets a ✎. So check the rest of it too: "
     "training takes anything unmarked for a negative example. <b>Accept sentence</b> saves one that is right as it "
-    "stands, and <b>Reset sentence</b> brings back the model's marks."
+    "stands, and <b>Reset sentence</b> brings back the model's marks. <b>Download</b> gives the whole text with your "
+    "corrections, in the format that is chosen beside it."
 )
+
+Entries = Mapping[str, Any]  # the corrections of some sentences, with None for one that has none
+
+
+class Step(NamedTuple):
+    """What one Undo takes back."""
+
+    before: Entries
+    after: Entries
+    edit: Any = None  # what the user did, if a finder can repeat it
 
 
 class MarkedText(Tool):
     """What `MetaphorFinder` and `EntityFinder` share. A *find* is one entity, or one metaphor."""
 
     hint: str
+    DOWNLOADS: ClassVar[dict[str, str]] = {  # how each file's name ends
+        "marked page": "-marked.html",
+        "mentions, Excel": "-mentions.xlsx",
+        "mentions, CSV": "-mentions.csv",
+        "sentences, Excel": "-sentences.xlsx",
+        "sentences, JSON": "-sentences.jsonl",
+    }
 
     def __init__(self, corrections: Corrections, verb: str, tools: Sequence[Any], help_text: str) -> None:
         """`verb` names the button that runs the model, and `tools` are the controls for a selection or a find."""
         self.corrections, self._found = corrections, pd.DataFrame(columns=["text", "predicted"])
-        self.at: int | None = None  # the row that is being worked on
+        self.at: int | None = None  # the position of the row that is being worked on
         self.selection: tuple[int, int] | None = None  # its first and last selected characters
         self.chosen: Any = None  # the find that was last clicked or made
-        self._right: dict[str, Any] = {}  # the corrections, as they were last seen in the file
-        self._undo: list[tuple[str, Any, Any]] = []  # a text, and its correction before and after
+        self._shown = self._found  # with the corrections, as they were last drawn
+        self._right: Entries = {}  # as they were last seen in the file
+        self._undo: list[Step] = []  # of this text alone
+        self._starts, self._first = [0], 0  # the first row of each part of a long text, and of the part that is shown
 
-        self.box = ipywidgets.Textarea(placeholder="Paste a text", rows=1, layout={"flex": "1", "min_width": "160px"})
-        self.upload = ipywidgets.FileUpload(
-            accept=".txt,.md,.docx", description="Pick a file", layout={"width": "auto"}
-        )
-        self.wrapped = ipywidgets.Checkbox(description="hard-wrapped lines", indent=False, layout={"width": "auto"})
+        self.summary, self.status = Panel().add_class("sage-wide"), Panel().add_class("sage-wide")
+        self.box = ipywidgets.Textarea(placeholder="Paste a text", rows=1, layout={"flex": "1", "min_width": "120px"})
+        self.upload = Upload("Pick a file", self.load_file, self.status, ".txt,.md,.docx")
+        self.wrapped = ipywidgets.Checkbox(description="hard-wrapped", indent=False, layout={"width": "auto"})
         find = button(verb, lambda: self.load(self.box.value))
         find.button_style = "primary"
+        self.format = ipywidgets.Dropdown(options=self.DOWNLOADS, tooltip="What to download", layout={"width": "130px"})
+        self.part = Choice(self._turn_to, "A long text is shown in parts", 100)
         self.buttons = {
             "Accept sentence": button("Accept sentence", lambda: self.correct(self.finds), "Its marks are all right"),
             "Reset sentence": button("Reset sentence", lambda: self.correct(None), "Go back to the model's marks"),
             "Undo": button("Undo", self.undo),
         }
-        self.summary, self.status, self.below = Panel().add_class("sage-wide"), Panel().add_class("sage-wide"), Panel()
-        self.text, self.heading = Panel(self.select, self.select_characters).add_class("sage-reader"), row(self.summary)
-        sources = row(self.box, group("", find, self.upload, self.wrapped))
+        self.text, self.below = Panel(self.select, self.select_characters).add_class("sage-reader"), Panel()
+        self.heading = row(self.summary, self.part)
+        download = group("", self.format, Download("Download", self.export, self.status))
+        sources = row(self.box, group("", find, self.upload, self.wrapped), download)
         actions = row(self.status, group("", *self.buttons.values()).add_class("sage-right"))
         bar = row(*tools).add_class("sage-bar")
         super().__init__(sources, self.heading, self.text, bar, actions, self.below, About(help_text, SAVING))
-        self.upload.observe(lambda change: self._open(*_uploads(change["new"])) if change["new"] else None, "value")
         self._show_tools()
 
     @property
     def rows(self) -> pd.DataFrame:
-        """The sentences as they are shown, with the corrections in `predicted`."""
-        shown = list(map(self._shown, self._found["text"], self._found["predicted"]))
-        return self._found.assign(predicted=pd.Series(shown, self._found.index, dtype=object))
+        """The whole text as `predict` gives it, with the corrections that the file holds now."""
+        return self.corrections.correct(self._by_the_model())
 
     @property
     def sentence(self) -> str:
-        return "" if self.at is None else self._found["text"][self.at]
+        return "" if self.at is None else self._shown["text"].iloc[self.at]
 
     @property
     def finds(self) -> list[Any]:
-        return [] if self.at is None else self._shown(self.sentence, self._found["predicted"][self.at])
+        return [] if self.at is None else self._shown["predicted"].iloc[self.at]
 
     def load(self, text: str) -> None:
+        """Show a text that was pasted."""
         with self.status.showing_errors():
-            self._read(self.corrections.reader.read_text(text, self.wrapped.value))
+            if not text.strip():
+                raise UserError("Paste a text into the box first.")
+            self._show(_short_enough(self.corrections.reader.read_text(text, self.wrapped.value)))
 
-    def select(self, number: int | str) -> None:
-        """Choose a find, by its position among those shown."""
-        listed = [(at, find) for at, finds in enumerate(self.rows["predicted"]) for find in finds]
-        if int(number) < len(listed):  # a click may arrive after the text has changed
-            (self.at, self.chosen), self.selection = listed[int(number)], None
-            self._show_tools()
+    def load_file(self, file: Path) -> None:
+        """Show a file. The box is emptied, so that what it held cannot take the file's place."""
+        wrapped = self.wrapped.value and file.suffix.lower() == ".txt"
+        self._show(_short_enough(self.corrections.reader.read_for_prediction(file, sentences=True, wrapped=wrapped)))
+        self.box.value = ""
+
+    def export(self, folder: Path) -> None:
+        """Write the whole text, with its corrections, in the format that is chosen."""
+        if (rows := self.rows).empty:
+            raise UserError("There is nothing to download yet. Paste a text, or pick a file.")
+        name = (Path(origin_of(rows).replace(":", " ")).stem or "text") + self.format.value
+        options = {"rows": "mentions", **self._mention_options()} if "mentions" in self.format.value else {}
+        write(rows, folder / name, **options)
+
+    def select(self, at: int | str, key: str) -> None:
+        """Choose the find that was clicked. If it has gone since the text was drawn, none is chosen."""
+        self.at, self.selection, self.chosen = self._first + int(at), None, None
+        if self.at < len(self._shown):
+            self.chosen = next((find for find in self.finds if page.click_for(int(at), find) == f"{at} {key}"), None)
+        self.at = self.at if self.chosen else None
+        self._show_tools()
 
     def select_characters(self, *parts: Sequence[int]) -> None:
         """Each part is a row, a start and a stop. Spaces at its ends are left out."""
         (at, start, stop), self.selection = parts[0], None
-        words = self._found["text"].get(at, "")[start:stop]
+        at += self._first
+        words = "".join(self._shown["text"].iloc[at : at + 1])[start:stop]
         if len(parts) == 1 and words.strip():
             self.at, self.chosen = at, self.chosen if at == self.at else None
             self.selection = (start + len(words) - len(words.lstrip()), start + len(words.rstrip()) - 1)
@@ -93,35 +136,47 @@ class MarkedText(Tool):
         if len(parts) > 1:
             self.status.html = alert("Select characters within one sentence.")
 
-    def correct(self, finds: list[Any] | None, chosen: Any = None) -> None:
+    def correct(self, finds: list[Any] | None, chosen: Any = None, edit: Any = None) -> None:
         """Save all the finds of the sentence that is being worked on. None takes its correction away."""
-        if text := self.sentence:
+        if self.sentence:
             with self._saving(chosen):
-                before = self._right.get(text)
-                self._undo.append((text, before, self.corrections.replace(text, finds, before)))
+                self._undo.append(self._save({self.sentence: finds})._replace(edit=edit))
 
     def undo(self) -> None:
         if self._undo:
             with self._saving(None):
-                self.corrections.replace(*self._undo.pop())
+                self.corrections.replace_all(*self._undo.pop()[:2])
+
+    def _start_with(self, start: str | pd.DataFrame) -> None:
+        if isinstance(start, pd.DataFrame):
+            self._show(start)
+        elif start:
+            self.box.value = start
+            self.load(start)
 
     def _predict(self, sentences: pd.DataFrame) -> pd.DataFrame:
         raise NotImplementedError
 
-    def _marked(self, rows: pd.DataFrame) -> tuple[str, str]:
-        """The summary and the text, as HTML."""
+    def _by_the_model(self) -> pd.DataFrame:
+        """Return the rows as they would be shown with no corrections."""
+        return self._found
+
+    def _counts(self, rows: pd.DataFrame) -> str:
+        raise NotImplementedError
+
+    def _marked(self, rows: pd.DataFrame) -> str:
+        raise NotImplementedError
+
+    def _mention_options(self) -> dict[str, Any]:
         raise NotImplementedError
 
     def _show_own_tools(self) -> str:
         """Turn the task's controls on or off, and return what to say of the selection and the chosen find."""
         raise NotImplementedError
 
-    def _kept(self, finds: list[Any]) -> list[Any]:
-        """Those of the model's finds that are shown."""
-        return finds
-
-    def _shown(self, text: str, found: list[Any]) -> list[Any]:
-        return self._right[text] if text in self._right else self._kept(found)
+    def _save(self, entries: Entries) -> Step:
+        before = {text: self._right.get(text) for text in entries}
+        return Step(before, self.corrections.replace_all(entries, before))
 
     @contextmanager
     def _saving(self, chosen: Any) -> Iterator[None]:
@@ -133,46 +188,46 @@ class MarkedText(Tool):
                 self._draw(chosen)
             self.status.html = saved(self.corrections.path) + self.status.html
 
-    def _open(self, upload: Any) -> None:
-        with self.status.showing_errors(), tempfile.TemporaryDirectory() as folder:
-            (file := Path(folder, Path(upload["name"]).name)).write_bytes(upload["content"])
-            wrapped = self.wrapped.value and file.suffix.lower() == ".txt"
-            try:
-                sentences = self.corrections.reader.read_for_prediction(file, sentences=True, wrapped=wrapped)
-            except UserError as error:
-                raise UserError(str(error).replace(str(file), file.name)) from None
-            self._read(sentences)
+    def _show(self, sentences: pd.DataFrame) -> None:
+        """Run the model on another text. The last one leaves the screen first, so that it cannot be clicked."""
+        lengths = sentences["text"].map(len)
+        self.text.html, self.status.html = "", f"Reading {lengths.sum():,} characters…"
+        try:
+            self._found, self._undo, self._first, self.at = self._predict(sentences), [], 0, None
+            parts = list((lengths.cumsum() - lengths) // LONGEST)
+            self._starts = [parts.index(part) for part in sorted(set(parts))] or [0]
+        finally:
+            self._draw()
 
-    def _read(self, sentences: pd.DataFrame) -> None:
-        if (length := sum(map(len, sentences["text"]))) > LONGEST:
-            raise UserError(
-                f"the text has {length:,} characters, and this tool shows {LONGEST:,}; "
-                "for more, use `sagelib predict` with --output FILE.html"
-            )
-        self.status.html = f"Reading {length:,} characters…"
-        self._found, self.at = self._predict(sentences.reset_index(drop=True)), None
+    def _turn_to(self, number: int) -> None:
+        self._first, self.at = self._starts[number - 1], None
         self._draw()
 
     def _draw(self, chosen: Any = None) -> None:
-        self._right = self.corrections.load()
-        summary, text = self._marked(self.rows)
-        corrected = self._found.index[self._found["text"].isin(self._right)]
-        for at in corrected:
-            text = text.replace(f'<span data-row="{at}"', f'<span data-corrected data-row="{at}"')
-        self.summary.html = f"<b>{summary}</b>" + f" Corrected sentences: {len(corrected)}." * bool(len(corrected))
-        self.summary.html += "".join(f"<br>{alert(fault)}" for fault in self.corrections.faults[:1])
-        self.text.html = f"<style>{STYLE}</style>{text}"
+        self._right, self._shown = self.corrections.load(), self.rows
+        stop = next((start for start in self._starts if start > self._first), None)
+        corrected = self._shown["corrected"].sum()
+        name = f"{safe(origin_of(self._shown))}: " if origin_of(self._shown) else ""
+        summary = f"{name}<b>{self._counts(self._shown)}</b>" + f" Corrected sentences: {corrected}." * bool(corrected)
+        self.summary.html = summary + "".join(f"<br>{alert(fault)}" for fault in self.corrections.faults[:1])
+        self.text.html = f"<style>{STYLE}</style>{self._marked(self._shown.iloc[self._first : stop])}"
         self.selection, self.chosen = None, chosen if chosen in self.finds else None
         self._show_tools()
 
     def _show_tools(self) -> None:
-        is_corrected = self.sentence in self._right
+        is_corrected, parts = self.sentence in self._right, range(1, len(self._starts) + 1)
+        self.part.show({n: f"Part {n} of {len(parts)}" for n in parts}, self._starts.index(self._first) + 1)
+        self.part.layout.display = None if len(parts) > 1 else "none"
         self.buttons["Accept sentence"].disabled = not self.sentence or is_corrected
         self.buttons["Reset sentence"].disabled = not is_corrected
         self.buttons["Undo"].disabled = not self._undo
         self.status.html = self._show_own_tools() or self.hint
 
 
-def _uploads(value: Any) -> list[Any]:
-    """ipywidgets 7, which Colab has, lists them by name."""
-    return [{"name": name, **file} for name, file in value.items()] if isinstance(value, dict) else list(value)
+def _short_enough(sentences: pd.DataFrame) -> pd.DataFrame:
+    if (length := sum(map(len, sentences["text"]))) > LONGEST:
+        raise UserError(
+            f"the text has {length:,} characters, and {LONGEST:,} can be pasted or picked; "
+            "for more, give the finder the rows of `sagelib.read`, in a cell"
+        )
+    return sentences

@@ -1,5 +1,7 @@
 """A text of the user's with its metaphors marked, and the tree of any one of them."""
 
+from typing import Any
+
 import ipywidgets
 import pandas as pd
 
@@ -15,7 +17,7 @@ from sagelib.views.widgets.marked_text import MarkedText
 
 REACH = 4.0  # of the slider, to each side of the model's own threshold
 HELP = (
-    "A lower threshold finds more metaphors, and makes more mistakes. Click a marked word to see its tree, "
+    "A lower threshold finds more metaphors, and makes more mistakes. Click a marked word to see its tree below, "
     "change its kind or reject it. To add a metaphor, select its source and press <b>Source</b>; then select its "
     "target and press <b>Target</b>. To move the edge of a source, click it, select the right characters, and press "
     "<b>Source</b>."
@@ -23,11 +25,11 @@ HELP = (
 
 
 class MetaphorFinder(MarkedText):
-    """`rows` holds the sentences as they are shown, for `report.mentions` or `report.to_html`.
+    """`rows` holds the whole text with its corrections, for `sagelib.mentions` or `sagelib.write`.
 
     Args:
         model: a mapping model.
-        start: the text to show first.
+        start: the text to show first, or its rows, as `sagelib.read` gives them.
         parser: for the trees.
         corrections: where corrected sentences are saved; by default, `mapping.corpus.corrections()`.
     """
@@ -35,12 +37,16 @@ class MetaphorFinder(MarkedText):
     hint = "Click a marked word, or select characters."
 
     def __init__(
-        self, model: Finder, start: str = "", parser: str = "auto", corrections: Corrections | None = None
+        self,
+        model: Finder,
+        start: str | pd.DataFrame = "",
+        parser: str = "auto",
+        corrections: Corrections | None = None,
     ) -> None:
         self.model, self.parser = model, parser
         ends = {"min": model.threshold - REACH, "max": model.threshold + REACH}
         self.threshold = ipywidgets.FloatSlider(
-            model.threshold, **ends, step=0.25, continuous_update=False, layout={"width": "170px"}
+            model.threshold, **ends, step=0.25, continuous_update=False, layout={"width": "150px"}
         )
         self.source, self.target = button("Source", self.mark_source), button("Target", self.mark_target)
         self.kind = Choice(lambda kind: self._change(kind=kind), "How the source is shown", 150)
@@ -52,9 +58,7 @@ class MetaphorFinder(MarkedText):
         self.tree = self.below.add_class("sage-fit")
         self.heading.children += (group("Threshold", self.threshold).add_class("sage-right"),)
         self.threshold.observe(lambda _: self._draw(), "value")
-        self.box.value = start
-        if start:
-            self.load(start)
+        self._start_with(start)
 
     def mark_source(self) -> None:
         if self.selection:
@@ -68,8 +72,8 @@ class MetaphorFinder(MarkedText):
         if self.selection:
             self._change(target=Span.at(self.sentence, *self.selection))
 
-    def correct(self, finds: list[Metaphor] | None, chosen: Metaphor | None = None) -> None:
-        """A label has no score."""
+    def correct(self, finds: list[Metaphor] | None, chosen: Metaphor | None = None, edit: None = None) -> None:
+        """Save the user's metaphors for this sentence, without scores."""
         super().correct(finds and in_order(metaphor._replace(score=None) for metaphor in finds), chosen)
 
     def _change(self, **fields: Span | str | None) -> None:
@@ -83,11 +87,20 @@ class MetaphorFinder(MarkedText):
     def _predict(self, sentences: pd.DataFrame) -> pd.DataFrame:
         return self.model.predict(sentences, self.threshold.min)
 
-    def _kept(self, finds: list[Metaphor]) -> list[Metaphor]:
-        return above(finds, self.threshold.value)
+    def _by_the_model(self) -> pd.DataFrame:
+        kept = [above(finds, self.threshold.value) for finds in self._found["predicted"]]
+        rows = self._found.assign(predicted=pd.Series(kept, self._found.index, dtype=object))
+        rows.attrs["threshold"] = self.threshold.value
+        return rows
 
-    def _marked(self, rows: pd.DataFrame) -> tuple[str, str]:
-        return safe(report.counts(rows)), report.KEY + report.marked(rows, clickable=True)
+    def _counts(self, rows: pd.DataFrame) -> str:
+        return report.totals(rows)
+
+    def _marked(self, rows: pd.DataFrame) -> str:
+        return report.KEY + report.marked(rows, clickable=True)
+
+    def _mention_options(self) -> dict[str, Any]:
+        return {"parser": self.parser}
 
     def _show_own_tools(self) -> str:
         chosen, selected = self.chosen, self.selection and Span.at(self.sentence, *self.selection)
@@ -109,6 +122,5 @@ class MetaphorFinder(MarkedText):
         if self.chosen is None:
             self.below.html = ""
         elif not self.selection:
-            self.add_class("sage-with-tree")  # for good, so that the text does not jump at every click
             with self.below.showing_errors():
                 self.below.html = path_drawing(Parser.named(self.parser).parse([self.sentence])[0], self.chosen)

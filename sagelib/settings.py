@@ -45,12 +45,20 @@ class Settings:
             raise UserError(f"there is no setting {unknown[0]!r}; choose from {', '.join(vars(self))}")
         return replace(self, **changes)
 
+    def continued(self) -> Self:
+        """Return the default settings for training a model further, if it was trained with these."""
+        return self
+
     def check_follows(self, earlier: "Settings") -> None:
         """Refuse to start from a model with the `earlier` settings, if these would not fit its weights."""
         for name in (*self.SHAPE, *["frozen"] * self.frozen):  # a frozen encoder may be thawed, but not the reverse
             if (new := getattr(self, name)) != (old := getattr(earlier, name)):
                 raise UserError(f"{name} must stay {old}, as in the starting model, and cannot become {new}")
 
+
+# How a model that finds spans is trained further, by default. docs/results.md says how these were chosen.
+FEW_STEPS = {"epochs": 3, "batch_size": 8, "min_steps": 60, "dropout": 0.0}
+REPLAY = "with --from, how firmly to keep the first model's answers on the sample's sentences; 0 for not at all"
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 

@@ -26,19 +26,19 @@ def fit(
     model: nn.Module,
     examples: Sequence[Example],
     loss_of: Callable[[list[Example]], Tensor],
-    dev_score: Callable[[], float],
+    dev_score: Callable[[], float] | None,
     settings: Settings,
     hardware: Hardware,
     checkpoint: Checkpoint | None = None,
     rates: Mapping[nn.Parameter, float] | None = None,
-) -> list[dict[str, float]]:
+) -> list[dict[str, Any]]:
     """Train a model, and leave it as it was after its best epoch on dev.
 
     Args:
         model: its parameters that require gradients are trained.
         examples: the training set, in any form that `loss_of` takes.
         loss_of: gives the mean loss of a batch of examples.
-        dev_score: gives the model's score on dev, where higher is better.
+        dev_score: gives the model's score on dev, where higher is better. With none, the last epoch is kept.
         settings: the epochs, the batch size, the optimizer's settings and the seed.
         hardware: the device and the precision.
         checkpoint: where to save the state after each epoch, and to resume from.
@@ -83,15 +83,16 @@ def fit(
                     raise UserError("The loss is no longer a number. Lower learning_rate, or use precision fp32.")
 
                 model.eval()
-                score, mean_loss = dev_score(), total.item() / len(order)
-                if all(score > row["dev_score"] for row in history):
+                score, mean_loss = dev_score() if dev_score else None, total.item() / len(order)
+                if score is None or all(score > row["dev_score"] for row in history):
                     best_weights = {name: x.detach().to("cpu", copy=True) for name, x in learned(model).items()}
                 seconds = round(time.perf_counter() - started, 1)
                 history.append({"epoch": epoch, "train_loss": mean_loss, "dev_score": score, "seconds": seconds})
                 if checkpoint:
                     checkpoint.save([optimizer, schedule, scaler], history, best_weights, learned(model))
                 bar.clear()
-                log.info("Epoch %d of %d: loss %.3f, dev score %.4f", epoch, settings.epochs, mean_loss, score)
+                on_dev = "" if score is None else f", dev score {score:.4f}"
+                log.info("Epoch %d of %d: loss %.3f%s", epoch, settings.epochs, mean_loss, on_dev)
     except KeyboardInterrupt:
         if not history:
             raise

@@ -38,11 +38,11 @@ def make_parser() -> argparse.ArgumentParser:
     trains = _for_each_task(_add(commands, "train", "train a model, and save its best epoch"), "quick")
     for train in trains:
         train.add_argument("--out", type=expanded, required=True, metavar="DIR", help="the folder for the model")
-        meaning = "continue training this ready or saved model, with its settings in place of a preset"
+        meaning = "continue training this ready or saved model, in place of a preset"
         train.add_argument("--from", dest="start", metavar="NAME_OR_DIR", help=meaning)
 
     meaning = "train and score every row of the paper's table of encoders"
-    fixed = ("seed", "encoder", "syntax", "transformer", "gcn_layers")  # by the table
+    fixed = ("seed", "encoder", "syntax", "transformer", "gcn_layers", "replay")  # by the table
     compares = _for_each_task(_add(commands, "compare", meaning), "paper", fixed)
     for compare in compares:
         compare.add_argument("--out", type=expanded, required=True, metavar="DIR", help="the folder for the scores")

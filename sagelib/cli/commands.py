@@ -90,8 +90,10 @@ def _train(args: argparse.Namespace) -> None:
         raise UserError("--from takes the saved model's own settings, so leave out --preset")
     rows, options = _rows(args), _given(args, "device", "precision", *args.settings)
     history = sagelib.train(args.task, rows, args.preset, args.start, out=args.out, **options).history
-    best = history.iloc[history["dev_score"].argmax()]
-    log.info("Saved epoch %d, with dev score %.4f, in %s.", best["epoch"], best["dev_score"], args.out)
+    if (scores := history.set_index("epoch")["dev_score"].dropna()).empty:
+        log.info("Saved the model in %s.", args.out)
+    else:
+        log.info("Saved epoch %d, with dev score %.4f, in %s.", scores.idxmax(), scores.max(), args.out)
 
 
 def _compare(args: argparse.Namespace) -> int:

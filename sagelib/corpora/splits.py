@@ -26,6 +26,7 @@ SPELLINGS = {
 }
 SPLITS = tuple(SPELLINGS)
 IN_DEV = "in_dev"
+FEW = 300  # sentences; a tenth of fewer says too little about which epoch is best
 TENTH = f"{16**10 // 10:x}"  # a tenth of all the keys of texts sort before this
 
 
@@ -67,16 +68,22 @@ def sentence_keys(text: str) -> frozenset[str]:
     return frozenset(text_key(sentence) for _, sentence in cut(text))
 
 
-def training_rows(corpus: pd.DataFrame) -> pd.DataFrame:
-    """Return the train rows and then the dev rows, each with its `split`."""
+def training_rows(corpus: pd.DataFrame, keep_few: bool = False) -> pd.DataFrame:
+    """Return the train rows and then the dev rows, each with its `split`.
+
+    With `keep_few`, a small corpus gets no dev rows, unless it names enough itself. Nothing else is then held out.
+    """
     import pandas as pd
 
     train, dev = train_and_dev(corpus)
     if copies := (_splits(corpus) != "test").sum() - len(train) - len(dev):
         log.info("Sentences that are also in dev or test are left out of training (%d).", copies)
+    names_dev = IN_DEV in corpus or (_splits(corpus) == "dev").any()
+    if needs_no_dev := keep_few and len(train) + len(dev) < FEW and not (names_dev and len(dev) >= FEW // 10):
+        train, dev = train if names_dev else pd.concat([train, dev]).sort_index(), dev[:0]
     if train.empty:
         raise UserError("none of the sentences is in the train split" + ", but copies of test sentences" * bool(copies))
-    if dev.empty:
+    if dev.empty and not needs_no_dev:
         raise UserError(f"too few sentences ({len(train)}) to hold some out for choosing the epoch; add more")
     return pd.concat([train.assign(split="train"), dev.assign(split="dev")], ignore_index=True)
 

@@ -81,13 +81,16 @@ class Finder(TaskModel):
                 scores = self(batch)
             yield batch, Scores(*(part.float().cpu() for part in scores))
 
+    @torch.no_grad()
     def find(
         self, texts: Sequence[str], examples: Iterable[Example], threshold: float, calibrated: bool
     ) -> list[list[Metaphor]]:
         found: list[list[Metaphor]] = [[] for _ in texts]
         with progress("Predicting", sum(map(len, texts)), "character") as bar:
             for batch, scores in self.scored(examples):
-                sources = self._calibrated(batch, scores) if calibrated else source_scores(scores)
+                sources = source_scores(scores)
+                if calibrated:
+                    sources = prose.rescored(scores, self.sentence_scores(batch, scores).cpu())
                 for number, example in enumerate(batch):
                     own = Scores(*(part[number, None] for part in scores))
                     found[example.row] = decode(example.text, example.places, own, sources[number], threshold)
@@ -123,6 +126,11 @@ class Finder(TaskModel):
         check_text(text)
         return next(self.scored(self.examples([text])))[1]
 
+    def sentence_scores(self, batch: Sequence[Example], scores: Scores) -> Tensor:
+        """Return the regression's logit for each sentence, if the model is calibrated."""
+        x = prose.features(scores, [example.read for example in batch])
+        return self.scorer.sentence(x.to(self.hardware.device))[:, 0]
+
     def caution(self) -> str | None:
         if self.settings.calibrate:
             return None
@@ -146,7 +154,3 @@ class Finder(TaskModel):
     @staticmethod
     def facts_in(card: dict[str, Any]) -> dict[str, Any]:
         return {"threshold": float(card["threshold"])}
-
-    def _calibrated(self, batch: Sequence[Example], scores: Scores) -> Tensor:
-        x = prose.features(scores, [example.read for example in batch])
-        return prose.rescored(scores, self.scorer.sentence(x.to(self.hardware.device))[:, 0].cpu())

@@ -1,9 +1,10 @@
 """The settings of the model that pairs sources with targets, and the named sets of them."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 from sagelib.errors import UserError
-from sagelib.settings import Presets, Settings, setting
+from sagelib.settings import FEW_STEPS, REPLAY, Presets, Settings, setting
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,15 @@ class MappingSettings(Settings):
     )
     csr_sentences: int = setting(0, "also learn the sources of this many sentences of csr", 0)
     calibrate: bool = setting(False, "learn from configure's train works which sentences of prose to flag")
+    replay: float = setting(0.0, REPLAY, 0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.size % 2:
             raise UserError(f"size must be even, since RoPE turns pairs of numbers, not {self.size}")
+
+    def continued(self) -> Self:
+        return self.changed(**FEW_STEPS, replay=3.0, learning_rate=min(self.learning_rate, 1.5e-4), csr_sentences=0)
 
 
 _QUICK = MappingSettings(frozen=True, encoder_layers=10, epochs=5, batch_size=32, learning_rate=2e-3)

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 
 import pandas as pd
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from sagelib.corpora import labelled, select, training_rows
 from sagelib.corpora.overlap import in_hash_order, without_near_copies
@@ -18,6 +18,7 @@ from sagelib.mapping.metaphors import Metaphor, Span
 from sagelib.mapping.model import TARGET, TYPES, Scores, pair_loss
 from sagelib.mapping.presets import MappingSettings
 from sagelib.mapping.scores import pairs, pooled_f1, spans
+from sagelib.skeleton.replay import replayed, with_replay
 from sagelib.skeleton.trainer import Plan, Trainer
 from sagelib.storage.checkpoints import Checkpoint
 from sagelib.training import fit, repeated
@@ -27,24 +28,28 @@ log = logging.getLogger(__name__)
 LONGEST_FROM_CSR = 90  # characters; a batch's score maps grow with the square of its longest sentence
 
 
-def prepare(corpus: pd.DataFrame, settings: MappingSettings, _: Finder | None) -> Plan:
-    """Check the corpus, and add the rows that the settings ask for, with `csr` or `configure` as their split."""
-    rows = training_rows(labelled(corpus, "metaphors"))[["text", "metaphors", "split"]]
-    if not any(rows["metaphors"][rows["split"] == "train"]):
+def prepare(corpus: pd.DataFrame, settings: MappingSettings, start: Finder | None) -> Plan:
+    """Check the corpus, and add the rows that the settings ask for, with `csr` or `configure` as their split.
+
+    A model that replays keeps the regression and the threshold of the one that it starts from.
+    """
+    rows = training_rows(labelled(corpus, "metaphors"), bool(settings.replay))[["text", "metaphors", "split"]]
+    if not (settings.replay or any(rows["metaphors"][rows["split"] == "train"])):
         raise UserError("the training sentences hold no metaphors")
-    longest = max((s.text for found in rows["metaphors"] for m in found for s in m.spans), key=len)
+    longest = max((s.text for found in rows["metaphors"] for m in found for s in m.spans), key=len, default="")
     if len(longest) > settings.longest_span:
         raise UserError(f"the span {excerpt(longest)} has {len(longest)} characters; set longest_span to that")
     scored = [*rows["text"][rows["split"] == "dev"], *select(corpus, "test")["text"]]
     extras = []
-    if settings.calibrate:
+    if settings.calibrate and not settings.replay:
         works = read("configure")
         scored += list(select(works, "test")["text"])
         judged = without_near_copies(select(works, "train"), scored)
         extras = [pd.DataFrame({"text": judged["text"], "metaphors": judged["figurative"], "split": "configure"})]
     if settings.csr_sentences:
         extras.insert(0, _from_csr(settings.csr_sentences, scored))
-    return Plan(pd.concat([rows, *extras], ignore_index=True), settings, {}, learn)
+    facts = {"threshold": start.threshold} if start and settings.replay else {}
+    return Plan(pd.concat([rows, *extras], ignore_index=True), settings, facts, learn)
 
 
 def _from_csr(count: int, scored: list[str]) -> pd.DataFrame:
@@ -69,17 +74,32 @@ def learn(model: Finder, rows: pd.DataFrame, checkpoint: Checkpoint | None) -> N
     dev = [example for example in examples if splits[example.row] == "dev"]
     dev_gold, dev = [gold[example.row] for example in dev], [example._replace(row=n) for n, example in enumerate(dev)]
 
+    is_calibrated = settings.calibrate and bool(settings.replay)  # already, by the model that it started from
+
     def loss_of(batch: list[Example]) -> Tensor:
         labels = [(example.places, gold[example.row], splits[example.row] == "csr") for example in batch]
-        return _loss(model(batch), labels)
+        loss = _loss(scores := model(batch), labels)
+        if is_calibrated:  # the regression must come to agree with the labels too
+            is_figurative = loss.new_tensor([bool(gold[example.row]) for example in batch])
+            loss = loss + nn.functional.binary_cross_entropy_with_logits(margins(batch, scores), is_figurative)
+        return loss
+
+    def margins(batch: list[Example], scores: Scores) -> Tensor:
+        return model.sentence_scores(batch, scores).float() - model.threshold
+
+    def logits_of(batch: list[Example]) -> list[Tensor]:
+        scores = model(batch)
+        return [scores.spans, margins(batch, scores)] if is_calibrated else [scores.spans]
 
     def dev_score() -> float:
-        found = model.find([example.text for example in dev], dev, model.threshold, calibrated=False)
+        found = model.find([example.text for example in dev], dev, model.threshold, is_calibrated)
         return pooled_f1(dev_gold, found, pairs if any(map(pairs, dev_gold)) else spans)
 
     learned = repeated([example for example in examples if splits[example.row] != "dev"], settings.min_steps, settings)
     rates = dict.fromkeys(model.encoder.parameters(), settings.encoder_rate)
-    history = fit(model, learned, loss_of, dev_score, settings, hardware, checkpoint, rates)
+    again = replayed(model, read("sample"), texts) if settings.replay else []
+    loss = with_replay(loss_of, logits_of, again, settings.replay)
+    history = fit(model, learned, loss, dev_score if dev else None, settings, hardware, checkpoint, rates)
     if prose_examples:
         _calibrate(model, prose_examples, rows["metaphors"][with_spans:])
     model.history = pd.DataFrame(history)

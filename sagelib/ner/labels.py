@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 def checked_types(rows: pd.DataFrame, settings: PointerSettings, earlier: Sequence[str]) -> list[str]:
     """The types to learn: those of the starting model, if any, and then the train rows' new ones."""
     types = sorted({entity.type for entities in rows["entities"][rows["split"] == "train"] for entity in entities})
-    if not types:
+    if not (types or settings.replay):
         raise UserError("the training sentences hold no entities")
     for text, entities in zip(rows["text"], rows["entities"], strict=True):
         _check_lengths(text, entities, settings.window)

@@ -103,4 +103,4 @@ def _numbered(first: Path) -> Iterator[Path]:
 
 
 def _rank(history: list[dict[str, float]]) -> tuple[float, int]:
-    return max((row["dev_score"] for row in history), default=0), len(history)
+    return max((row["dev_score"] or 0 for row in history), default=0), len(history)

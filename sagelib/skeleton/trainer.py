@@ -88,6 +88,8 @@ class Trainer(Generic[Model]):
             raise UserError(f"the settings must be one of the presets of the task {self.model_class.TASK}")
         if start is not None and not isinstance(start, self.model_class):
             raise UserError(f"start must be a model for the task {self.model_class.TASK}, as `sagelib.load` gives one")
+        if start is None and vars(settings).get("replay"):
+            raise UserError("replay needs a model to start from; name one with --from (in Python, start=)")
         plan, hardware = self.prepare(corpus, settings, start), hardware or Hardware.choose()
         if hardware.precision == "int8" and not settings.frozen:
             raise UserError("int8 cannot fine-tune an encoder. Train in another precision, and predict in int8.")
@@ -147,4 +149,4 @@ class Run:
         if not model.finished:
             raise KeyboardInterrupt
         numbers += [weight.norm().item() for weight in model.parameters()]
-        return [*numbers, *model.history["train_loss"], *model.history["dev_score"], *model.outputs()]
+        return [*numbers, *model.history["train_loss"], *model.history["dev_score"].dropna(), *model.outputs()]

@@ -16,6 +16,7 @@ from sagelib.settings import Settings
 from sagelib.skeleton import run_cache, saving
 from sagelib.skeleton.model import TaskModel
 from sagelib.storage.card import model_folder
+from sagelib.verbs.changes import what_changed
 from sagelib.verbs.reading import for_task
 from sagelib.verbs.tasks import task_named, task_of_model
 
@@ -71,7 +72,7 @@ def train(
     Args:
         task: `metaphor`, `mapping` or `ner`.
         rows: as `read` gives them, or a source for it. No text of their dev or test split is learned from.
-        preset: the name of the task's settings. By default it is `quick`, or the settings of `start`.
+        preset: the name of the task's settings. By default it is `quick`, or settings that suit `start`.
         start: a model to train further, or its name or folder. It stays as it is.
         architecture: your own subclass of the task's model, such as `SaGE`, to train in its place.
         runs: the folder in which models are kept, each in a folder that is named for its run.
@@ -81,7 +82,7 @@ def train(
         settings: changes to the preset, such as `epochs=5` or `seed=1`.
 
     Returns:
-        The model from the epoch with the best score on dev.
+        The model from the epoch with the best score on dev, or from the last if no rows were held out.
     """
     chosen, hardware = task_named(task), Hardware.choose(device, precision)
     if out is not None:
@@ -89,11 +90,15 @@ def train(
     if isinstance(start, str | os.PathLike):  # as in `load`, these two then say where its own are now
         moved = {name: settings.pop(name, None) for name in ("parser", "encoder")}
         start = chosen.trainer.model_class.load(start, hardware, architecture=architecture, **moved)
-    base = preset or getattr(start, "settings", "quick")
+    base = preset or (start.settings.continued() if isinstance(start, TaskModel) else "quick")
     base = base if isinstance(base, Settings) else chosen.presets.preset(base)
     with run_cache.stopping_in_one_line():
-        run = chosen.trainer.run(for_task(rows, task), base.changed(**settings), hardware, architecture, start)
-        return run_cache.load_or_train(run, runs) if out is None else run_cache.train_into(run, paths.expanded(out))
+        rows = for_task(rows, task)
+        run = chosen.trainer.run(rows, base.changed(**settings), hardware, architecture, start)
+        model = run_cache.load_or_train(run, runs) if out is None else run_cache.train_into(run, paths.expanded(out))
+    if start and chosen.find and log.isEnabledFor(logging.INFO):
+        log.info("%s", what_changed(start, model, rows, chosen.reader))
+    return model
 
 
 def evaluate(model: TaskModel, rows: Source, *, learned: bool = False) -> dict[str, Any]:

@@ -42,9 +42,9 @@ COMMANDS = {
     "parse": f"{SOURCE} --parser --output --sentences --no-sentences --wrapped",
     "train metaphor": f"""{METAPHOR} --seed --encoder --syntax --no-syntax --transformer --no-transformer --gcn-layers
         --from --corrections""",
-    "train ner": f"{NER} --seed --encoder --from --corrections",
+    "train ner": f"{NER} --seed --encoder --from --corrections --replay",
     "train mapping": f"""{TRAINING} --seed --encoder --lstm --frozen-layers --encoder-rate --longest-span --min-steps
-        --csr-sentences --calibrate --no-calibrate --from --corrections""",
+        --csr-sentences --calibrate --no-calibrate --from --corrections --replay""",
     "compare metaphor": f"{METAPHOR} --seeds --output",
     "compare ner": f"{NER} --seeds --output",
     "predict": f"""model {SOURCE} {DEVICE} --parser --encoder --output --sentences --no-sentences --wrapped --threshold

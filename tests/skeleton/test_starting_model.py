@@ -49,7 +49,7 @@ def test_the_command_starts_from_the_saved_weights_and_settings(task, fixture, r
     assert go_on("--learning-rate=0", "--seed=5") == 0
     old, new = load(folder), load(tmp_path / "new")
     assert same(weights(old), weights(new))
-    assert new.settings == replace(old.settings, epochs=1, learning_rate=0.0, seed=5)
+    assert new.settings == replace(old.settings.continued(), epochs=1, learning_rate=0.0, seed=5)
     assert go_on("--no-frozen") == 0
     assert not same(weights(old.encoder), weights(load(tmp_path / "new").encoder))
     for flags, message in {"--size=8": "size must stay 64", "--preset=quick": "leave out --preset"}.items():
@@ -82,7 +82,7 @@ def test_a_new_type_gets_enough_steps_unless_the_user_says_otherwise(saved_recog
     old, rows = Recogniser.load(saved_recogniser, CPU), corpus.read("sample")[:20]
     old.settings = replace(old.settings, min_steps=0)
     renamed = rows.assign(entities=[[Entity.at(text, 0, 0, "A")] for text in rows["text"]])
-    for source, asked, steps in [(rows, 0, 0), (renamed, 0, 100), (renamed, 5, 5)]:
+    for source, asked, steps in [(rows, 0, 0), (renamed, 0, 100), (renamed, 60, 100), (renamed, 5, 5)]:
         assert prepare(source, replace(old.settings, min_steps=asked), old).settings.min_steps == steps
 
 

@@ -2,13 +2,38 @@
 
 import sys
 from collections.abc import Iterable
+from html import escape
 from typing import Any
 
-from tqdm.auto import tqdm
+from tqdm import tqdm
+
+
+class NotebookBar(tqdm):
+    """A bar in plain HTML, which empties its output when it closes.
+
+    tqdm's own is a widget, and a saved notebook shows "model not found" for a widget whose kernel is gone.
+    """
+
+    output: Any = None
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        """Draw the bar. tqdm passes an empty message to remove it."""
+        from IPython.display import display
+
+        content = {}
+        if msg != "":
+            text = self.format_meter(**self.format_dict | {"ncols": 0})  # with no bar of characters
+            bar = f'<progress value="{self.n}" max="{self.total}"></progress>'
+            content = {"text/plain": text, "text/html": f"{bar} {escape(text)}"}
+        if self.output:
+            self.output.update(content, raw=True)
+        elif content:
+            self.output = display(content, raw=True, display_id=True)
 
 
 def progress(description: str, total: int, unit: str = "sentence", items: Iterable[Any] | None = None) -> Any:
     """A bar with the time left. It appears once the work has taken a second, and seldom writes to a log file."""
-    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-    interval = 0.5 if watched else 30
-    return tqdm(items, description, total, leave=False, unit=unit, delay=1, mininterval=interval, smoothing=0.02)
+    in_notebook = "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+    interval = 0.5 if in_notebook or sys.stderr.isatty() else 30
+    bar = NotebookBar if in_notebook else tqdm
+    return bar(items, description, total, leave=False, unit=unit, delay=1, mininterval=interval, smoothing=0.02)

@@ -37,12 +37,14 @@ def run(path: Path, folder: Path = WORK) -> Any:
 
 
 def for_commit(notebook: Any) -> Any:
-    """Without corpus sentences, and without widgets (progress bars among them), which mean nothing with no kernel."""
+    """Remove corpus sentences, the empty outputs that progress bars leave, and widgets, which need a kernel."""
     notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
         if cell.cell_type == "code":
             outputs = [] if "corpus-text" in cell.metadata.get("tags", []) else cell.outputs
-            cell.outputs = [output for output in outputs if WIDGET not in output.get("data", {})]
+            cell.outputs = [
+                output for output in outputs if output.get("data") != {} and WIDGET not in output.get("data", {})
+            ]
             for data in (output.data for output in cell.outputs if "image/png" in output.get("data", {})):
                 data["image/png"] = _smaller(data["image/png"])
     return notebook

@@ -192,6 +192,26 @@ def test_it_is_committed_with_clean_outputs_from_the_real_corpus(path):
     assert path.stat().st_size < 550_000
 
 
+def test_a_progress_bar_leaves_nothing_in_a_saved_notebook_even_if_the_work_fails(tmp_path):
+    start = "import time\nfrom sagelib.progress import progress\nbar = progress('Waiting', 4)\ntime.sleep(1.1)\nbar.update()"
+    nested = """
+try:
+    for _ in progress("Outer", 2, "part", range(2)):
+        with progress("Inner", 2) as inner:
+            time.sleep(1.1)
+            inner.update()
+            assert _ == 0
+except AssertionError:
+    pass"""
+    cells = [nbformat.v4.new_code_cell(source) for source in (f"{start};", nested)]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "bars.ipynb")
+    running, closed = (notebook := run(tmp_path / "bars.ipynb", tmp_path)).cells
+    assert [list(output.data) for output in running.outputs] == [["text/plain", "text/html"]]
+    assert running.outputs[0].data["text/html"].startswith('<progress value="1" max="4"></progress> Waiting')
+    assert [output.get("data") for output in closed.outputs] == [{}] * 3
+    assert for_commit(notebook).cells[1].outputs == []
+
+
 def test_corpus_text_and_widgets_are_stripped_for_a_commit():
     text, widget = (nbformat.v4.new_output("display_data", data) for data in ({"text/plain": "风"}, {WIDGET: {}}))
     cells = [

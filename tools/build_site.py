@@ -17,6 +17,7 @@ from bs4 import BeautifulSoup
 from nbclient.exceptions import CellExecutionError
 from pygments.formatters import HtmlFormatter
 
+from sagelib.pointer.script import simplified
 from sagelib.storage.files import write_bytes, write_text
 from tools.pages import markdown, to_html
 from tools.run_notebooks import LESSONS, ROOT, run
@@ -69,8 +70,7 @@ def write_site(notebooks: dict[str, Any], folder: Path) -> None:
     deck = slides((PARTS / "slides.md").read_text("utf-8"), notebooks, pages)
     write_text(folder / "slides.html", PAGE.format(title=f"{TITLE}: slides", body=deck))
 
-    sections = [section for name, page in pages.items() for section in _sections(name, page)]
-    write_text(folder / "sections.js", f"const SECTIONS = {json.dumps(sections, ensure_ascii=False)};\n")
+    write_text(folder / "sections.js", _search_index(pages))
     colours = HtmlFormatter(style="default").get_style_defs(".highlight")
     write_text(folder / "site.css", colours + "\n" + (PARTS / "site.css").read_text("utf-8"))
     for file in (PARTS / "site.js", ROOT / "docs" / "marked.png"):
@@ -84,17 +84,34 @@ def _headings(page: BeautifulSoup) -> str:
     )
 
 
-def _sections(name: str, page: BeautifulSoup) -> Iterator[dict[str, str]]:
-    """What the search reads: the prose and the code under each heading."""
-    section: dict[str, str] = {}
-    for block in page.select(".text_cell_render > *, .input_area"):
+def _search_index(pages: dict[str, BeautifulSoup]) -> str:
+    """Return a script with every section, and with the simplified form of each traditional character."""
+    sections = {name: list(_sections(name, page)) for name, page in pages.items()}
+    for row in pages["glossary"].select("tbody tr"):
+        english, chinese = (cell.text for cell in row.select("td")[:2])
+        lesson = sections[str(row.select("a")[-1]["href"]).removesuffix(".html")]
+        defining = max(lesson, key=lambda section: (english.lower() in section["bold"], chinese in section["text"]))
+        defining["defines"] += [english, chinese]
+    characters = "".join(map(chr, range(0x4E00, 0xA000)))
+    constants = {
+        "SECTIONS": [section for page in sections.values() for section in page],
+        "SIMPLIFIED": {old: new for old, new in zip(characters, simplified(characters), strict=True) if old != new},
+    }
+    return "".join(f"const {name} = {json.dumps(value, ensure_ascii=False)};\n" for name, value in constants.items())
+
+
+def _sections(name: str, page: BeautifulSoup) -> Iterator[dict[str, Any]]:
+    """Yield what the search reads under each heading: the prose, the code, and the library's source where shown."""
+    section: dict[str, Any] = {}
+    for block in page.select(".text_cell_render > *, .input_area, .output_markdown"):
         if block.name in ("h1", "h2", "h3"):
             if section:
                 yield section
             section = {"address": f"{name}.html#{block['id']}", "title": block.text, "text": ""}
-            section["page"] = page.select("h1")[0].text
+            section |= {"page": page.select("h1")[0].text, "bold": [], "defines": []}
         else:
             section["text"] += " ".join(block.text.split()) + " "
+            section["bold"] += [term.text.lower() for term in block.select("strong")]
     yield section
 
 

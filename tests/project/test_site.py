@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from tools.build_site import PARTS, write_site
 from tools.pages import mathml
-from tools.run_notebooks import LESSONS
+from tools.run_notebooks import LESSONS, ROOT
 
 SECRET = "a sentence of a corpus"
 
@@ -74,3 +74,37 @@ def test_it_fits_a_phone_and_can_be_searched_and_each_slide_fits_a_screen(site, 
         for key in ("ArrowRight", "ArrowRight", "ArrowLeft"):
             page.keyboard.press(key)
         assert page.evaluate("scrollY") == 720
+
+
+@pytest.mark.full
+def test_a_term_finds_the_lesson_that_defines_it_first_however_it_is_written(site, chromium):
+    glossary = (ROOT / "notebooks" / "glossary.md").read_text("utf-8")
+    rows = re.findall(r"^\| (.+?) \| (.+?) \|.+\[(\d\d)\]", glossary, re.M)
+    lessons = {term: lesson for english, chinese, lesson in rows for term in (english, chinese)}
+    assert len(lessons) == 2 * glossary.count(".ipynb")
+    spellings = {
+        "Simpson’s paradox": "Simpson's paradox",
+        "finetuning": "fine-tuning",
+        "warm up": "warm-up",
+        "pre-training": "pretraining",
+        "sequence labeling": "sequence labelling",
+        "Optimizer": "optimiser",
+        "adjudication": "adjudicate",
+        "entities": "entity",
+        "“head”": "head",
+        "宏平均 Ｆ１": "宏平均F1",
+        "隱喻": "隐喻",
+    }
+    lessons |= {typed: lessons[term] for typed, term in spellings.items()}
+    lessons |= {"k-hop neighborhood": "02", "class TransformerLayer": "03"}  # in bold, and in the library's source
+    search = """term => {
+        const box = document.querySelector("[type=search]");
+        box.value = term;
+        box.dispatchEvent(new Event("input"));
+        return document.querySelector("#found a")?.getAttribute("href").slice(0, 2);
+    }"""
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.goto((site / "index.html").as_uri())
+        assert {term: page.evaluate(search, term) for term in lessons} == lessons
+        assert [page.evaluate(search, term) for term in ("xylophone", "-", "")] == [None] * 3

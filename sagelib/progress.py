@@ -30,6 +30,9 @@ class NotebookBar(tqdm):
         elif content:
             self.output = display(content, raw=True, display_id=True)
 
+    def clear(self, nolock: bool = False) -> None:
+        """Do nothing, since the bar has an output of its own and is never in the way of what is printed."""
+
 
 def progress(description: str, total: int, unit: str = "sentence", items: Iterable[Any] | None = None) -> Any:
     """A bar with the time left. It appears once the work has taken a second, and seldom writes to a log file."""

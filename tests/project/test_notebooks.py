@@ -193,7 +193,12 @@ def test_it_is_committed_with_clean_outputs_from_the_real_corpus(path):
 
 
 def test_a_progress_bar_leaves_nothing_in_a_saved_notebook_even_if_the_work_fails(tmp_path):
-    start = "import time\nfrom sagelib.progress import progress\nbar = progress('Waiting', 4)\ntime.sleep(1.1)\nbar.update()"
+    start = """import time
+from sagelib.progress import progress
+bar = progress("Waiting", 4)
+time.sleep(1.1)
+bar.update()
+bar.clear()"""
     nested = """
 try:
     for _ in progress("Outer", 2, "part", range(2)):
@@ -203,7 +208,7 @@ try:
             assert _ == 0
 except AssertionError:
     pass"""
-    cells = [nbformat.v4.new_code_cell(source) for source in (f"{start};", nested)]
+    cells = [nbformat.v4.new_code_cell(source) for source in (start, nested)]
     nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "bars.ipynb")
     running, closed = (notebook := run(tmp_path / "bars.ipynb", tmp_path)).cells
     assert [list(output.data) for output in running.outputs] == [["text/plain", "text/html"]]

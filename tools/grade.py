@@ -5,6 +5,7 @@ python -m tools.grade grade WEEK FOLDER
 """
 
 import logging
+import re
 import sys
 import tempfile
 import warnings
@@ -14,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-import pandas as pd
 from nbgrader.api import Gradebook
 from nbgrader.converters import Autograde, GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
@@ -22,8 +22,9 @@ from nbgrader.preprocessors import InstantiateTests, SaveCells
 from traitlets.config import Config
 
 from sagelib.errors import UserError
-from sagelib.export import write_table
+from sagelib.formats.text import NOT_XML
 from sagelib.storage.files import write_bytes
+from tools.gradebook import Marks, check_readable, record
 from tools.run_notebooks import ASSIGNMENTS
 
 SOURCES = {path.stem: path for path in ASSIGNMENTS}
@@ -76,28 +77,26 @@ def submissions(folder: Path) -> Iterator[Path]:
 
 
 def grade(week: str, folder: Path, seconds: int = SECONDS) -> Path:
-    """Returns the gradebook. It is written beside the folder, with each notebook as it ran."""
+    """Mark a folder, and return the gradebook. That is kept beside the folder, with each notebook as it ran."""
     if not folder.is_dir() or not (files := list(submissions(folder))):
         raise UserError(f"{folder} is not a folder that holds submissions")
-    marked, rows = folder.with_name(f"{folder.name}-marked"), []
+    marked, marks = folder.with_name(f"{folder.name}-marked"), Marks()
+    check_readable(gradebook := marked / f"gradebook-{week}.xlsx")
     with course(week) as folders:
         tests, reports = _questions(blank := nbformat.read(_place(folders, "release"), 4))
+        most = tests | {"tests": sum(tests.values())} | reports
         for number, file in enumerate(files):
             name, student = file.relative_to(folder), f"student{number}"  # nbgrader uses this one in patterns
-            row: dict[str, Any] = {"submission": name.as_posix()}
             try:
-                points, row["status"] = _mark(folders, student, _restored(_read(file), blank), seconds)
+                points, status = _mark(folders, student, _restored(_read(file), blank), seconds)
                 write_bytes(marked / name, _place(folders, "autograded", student).read_bytes())
-                row |= points | {"tests": sum(points.values())}
+                points["tests"] = sum(points.values())
             except UserError as error:
-                row["status"] = f"not marked: {error}"
-            print(f"{number + 1} of {len(files)}: {name}: {row['status']}", file=sys.stderr, flush=True)
-            rows.append(row)
-    most = tests | {"tests": sum(tests.values())} | reports
-    table = pd.DataFrame(rows, columns=["submission", "status", *most])
-    headers = {question: f"{question} (of {points})" for question, points in most.items()}
-    write_table(table.rename(columns=headers), gradebook := marked / f"gradebook-{week}.xlsx")
-    return gradebook
+                points, status = {}, f"not marked: {error}"
+            print(f"{number + 1} of {len(files)}: {name}: {status}", file=sys.stderr, flush=True)
+            shown = re.sub(NOT_XML, "?", name.as_posix()).encode("utf-8", "backslashreplace").decode()
+            marks[shown] = {"status": status} | {f"{q} (of {most[q]})": points.get(q) for q in most}
+    return record(gradebook, marks)
 
 
 def _name(cell: Any) -> str | None:
@@ -121,7 +120,7 @@ def _read(file: Path) -> Any:
 
 
 def _restored(notebook: Any, blank: Any) -> Any:
-    """With the hand-out's own metadata, and with any test that was deleted put back at the end.
+    """Return the notebook with the hand-out's metadata, the tests' set-up first, and any deleted test at the end.
 
     nbgrader fails on a cell that was copied, and passes a test that is tagged skip-execution.
     """
@@ -130,7 +129,10 @@ def _restored(notebook: Any, blank: Any) -> Any:
         cell.metadata = unseen.pop(_name(cell)).metadata if _name(cell) in unseen else {}
     if tests.keys() <= unseen.keys():
         raise UserError("it is not a copy of this week's hand-out")
-    notebook.cells += [cell for name, cell in unseen.items() if name in tests]
+    locked = [cell for cell in blank.cells if _name(cell) and cell.metadata.nbgrader.locked]
+    set_up = {_name(cell): cell for cell in locked if _name(cell) not in tests}
+    own = [cell for cell in notebook.cells if _name(cell) not in set_up]
+    notebook.cells = [*set_up.values(), *own, *(cell for name, cell in unseen.items() if name in tests)]
     return notebook
 
 

@@ -16,15 +16,29 @@ HERE = Path(__file__).parent
 
 
 class Frame(anywidget.AnyWidget):
-    """Brings the style sheet, keeps keys from the notebook, and says when the kernel is gone."""
+    """Brings the style sheet, keeps keys from the notebook, says when the kernel is gone, and downloads files.
+
+    While a click or a pick is handled, `on_screen` has the words of the tool's data-shows attribute, as the user saw
+    it then. A busy kernel may have moved on since. It is empty for a call from Python.
+    """
 
     _esm = (HERE / "frame.js").read_text("utf-8")
     _css = (HERE / "tools.css").read_text("utf-8")
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.on_screen: list[str] = []
+        self.on_msg(lambda _, shows, __: setattr(self, "on_screen", shows.split()))
+
+    def download(self, path: Path) -> None:
+        """Give the browser this file, as it is now."""
+        self.send({"name": path.name}, [path.read_bytes()])
+
 
 class Tool(ipywidgets.VBox):
     def __init__(self, *children: Any) -> None:
-        super().__init__([Frame(), *children])
+        self.frame = Frame()
+        super().__init__([self.frame, *children])
         self.add_class("sage-tool")
 
 
@@ -79,13 +93,21 @@ class SentenceBox(anywidget.AnyWidget):
         self.on_msg(lambda _, text, __: on_submit(text))
 
 
-class Choice(ipywidgets.Dropdown):
-    """A dropdown that shows a state. `on_pick` is called for what the user picks, never for what `show` sets."""
+class Choice(anywidget.AnyWidget, ipywidgets.Dropdown):
+    """A dropdown that shows a state. `on_pick` is called for what the user picks, never for what `show` sets.
+
+    An option that the user only passes with the keys is no pick. Setting `value` is one.
+    """
+
+    _esm = (HERE / "choice.js").read_text("utf-8")
+    hint = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, on_pick: Callable[[Any], object], tooltip: str, width: int) -> None:
-        super().__init__(tooltip=tooltip, layout={"width": f"{width}px"})
-        self._is_showing, self._listed = False, tuple[Any, ...]()
+        super().__init__(hint=tooltip, layout={"width": f"{width}px"})
+        self._on_pick, self._is_showing, self._listed = on_pick, False, tuple[Any, ...]()
+        self._values: dict[str, Any] = {}  # by label, of earlier lists too, as a pick may arrive late
         self.observe(lambda change: self._is_showing or not change["new"] or on_pick(change["new"]), "value")
+        self.on_msg(lambda _, label, __: self._receive(label))
 
     def show(self, options: Mapping[Any, str], value: Any = None, otherwise: str = "") -> None:
         """`options` gives each value's label. `otherwise` stands first, and is shown if `value` is none of them."""
@@ -93,9 +115,16 @@ class Choice(ipywidgets.Dropdown):
         listed = (*[(otherwise, "")] * bool(otherwise), *((label, key) for key, label in options.items()))
         if listed != self._listed:
             self.options = self._listed = listed
+            self._values.update(listed)
         self.value = value if value in options else "" if otherwise else None
         self.disabled = not options
         self._is_showing = False
+
+    def _receive(self, label: str) -> None:
+        """Make the pick. The browser then shows `value` again, which is the old one if the pick was refused."""
+        if value := self._values[label]:
+            self._on_pick(value)
+        self.send("answered")
 
 
 def button(label: str, action: Callable[[], object], tooltip: str = "") -> ipywidgets.Button:

@@ -25,10 +25,31 @@ function render({ model, el }) {
     if (target.closest?.(".sage-tool")) target.toggleAttribute("data-lm-suppress-shortcuts", !ctrlKey && !metaKey);
   }
 
+  // Messages reach the kernel in order, so these two stand around the one that the user's action sends.
+  function reportScreen({ type, key, target }) {
+    const tool = el.closest(".sage-tool");
+    const shows = tool?.contains(target) && tool.querySelector("[data-shows]")?.dataset.shows;
+    if (!shows || (type === "keydown" && key !== "Enter")) return;
+    model.send(shows);
+    setTimeout(() => model.send(""));
+  }
+
+  function download(file, [content]) {
+    if (file.isTaken) return; // by another view of this tool
+    file.isTaken = true;
+    const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+    Object.assign(document.createElement("a"), { href, download: file.name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+
+  const actions = ["click", "keydown", "pick"];
+  for (const type of actions) window.addEventListener(type, reportScreen, true);
+  model.on("msg:custom", download);
   window.addEventListener("keydown", keepKey, true);
   const timer = setInterval(check, 200);
   return () => {
     window.removeEventListener("keydown", keepKey, true);
+    for (const type of actions) window.removeEventListener(type, reportScreen, true);
     clearInterval(timer);
   };
 }

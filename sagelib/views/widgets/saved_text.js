@@ -48,6 +48,11 @@ function render({ model, el }) {
   });
   input.addEventListener("input", send);
   model.on("change:state", receive);
+  return () => {
+    if (!composing) return;
+    composing = false; // the box is taken away, so the input method will never finish
+    send();
+  };
 }
 
 export default { render };

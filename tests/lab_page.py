@@ -1,8 +1,14 @@
 """Driving a page of JupyterLab."""
 
 import secrets
+from contextlib import contextmanager
 
 NASTY = "<script>window.ran=1</script><img src=x onerror='window.ran=1'>&amp;\"$x$"
+WAIT_BUTTON = """import os, time
+from sagelib.views.widgets.elements import button
+def wait():
+    while os.path.exists("waiting"): time.sleep(0.05)
+button("Wait", wait)"""
 
 
 def run_all(page):
@@ -23,3 +29,17 @@ def keep_the_kernel_busy(page, folder):
     kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
     page.evaluate(f"code => void {kernel}.requestExecute({{code}})", code)
     return flag
+
+
+@contextmanager
+def widgets_waiting(page, folder):
+    """What the user does in here reaches the widgets afterwards. The notebook needs the cell `WAIT_BUTTON`.
+
+    A running cell would not do, as a kernel may serve widgets in another thread.
+    """
+    (folder / "waiting").touch()
+    try:
+        page.get_by_role("button", name="Wait", exact=True).dispatch_event("click")
+        yield
+    finally:
+        (folder / "waiting").unlink()

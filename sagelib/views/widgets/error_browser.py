@@ -1,12 +1,14 @@
 """From a confusion matrix to a sentence, its explanation, its right label, and a note on it."""
 
+from functools import partial
+
 import ipywidgets
 import pandas as pd
 
 from sagelib.corpora import labelled
 from sagelib.corpora.corrections import Corrections
-from sagelib.errors import UserError
-from sagelib.export import write_table
+from sagelib.errors import UserError, excerpt
+from sagelib.export import beside, write_table
 from sagelib.formats.text import safe
 from sagelib.metaphor import LABELS, METAPHOR, PROBABILITIES, corpus
 from sagelib.metaphor.detector import Detector
@@ -14,6 +16,7 @@ from sagelib.metaphor.review import corrected_scores, reviewed
 from sagelib.metaphor.slices import beside_the_rest, compare, in_slice
 from sagelib.notes import Note, Notes
 from sagelib.syntax.edits import EditedTrees
+from sagelib.syntax.parsers import parse
 from sagelib.syntax.patterns import PATTERNS
 from sagelib.syntax.tree import Tree
 from sagelib.views import errors
@@ -23,19 +26,20 @@ from sagelib.views.widgets.note_box import NoteBox
 
 PAGE = 8
 ANY = "any"
+OURS = ["text", "tree", "label", "predicted", *PROBABILITIES]  # any other column is the user's, whatever its name
 HELP = (
     "Click a cell of the matrix to list its sentences, and click it again for all errors. The filters make a "
     "slice, whose error rate is shown beside the rest's. Click a sentence to see why the model predicted as it did, "
     "to correct its label, and to write a note. The matrix and the list count the labels as given, so a sentence "
-    "stays in its place when you correct it. The scores are shown both ways. Export saves every row, with your "
-    "corrections and notes."
+    "stays in its place when you correct it. The scores are shown both ways. An edit of a tree counts only once you "
+    "keep it as a correction. Export downloads every row, with your corrections and notes as they are then."
 )
 
 
 class ErrorBrowser(Tool):
     """`rows` are `model`'s predictions, and `before` are those of the run `before_name` on the same sentences.
 
-    `.rows` follows every edit to a tree, and `.listed` holds the rows that the filters and the chosen cell leave.
+    `.rows` follows every corrected tree, and `.listed` holds the rows that the filters and the chosen cell leave.
     """
 
     def __init__(
@@ -58,11 +62,11 @@ class ErrorBrowser(Tool):
         self.cell: tuple[str, ...] = ()  # a label and a prediction; with none, every error is listed
         self.page, self.chosen = 0, 0  # `chosen` is the index of the row that was last opened
         self._opened_from: list[int] = []  # the list as it was then, which Previous and Next walk through
-        self._correction: str | None = None  # of the open sentence, as it was last seen in the file
+        self._seen: dict[int, str | None] = {}  # each opened row's correction, as it was last seen in the file
+        # The edited trees that came with the rows. Any other that the file of corrections lacks has been reset.
+        self._brought = {tree for tree in self.rows["tree"] if tree.edited and tree.text not in edits.load(tree.scheme)}
         self.explorer = ModelExplorer(model, self.rows["tree"][0], self.rows, edits)
-        for stale, tree in zip(list(self.rows["tree"]), edits.apply(self.rows)["tree"], strict=True):
-            if tree != stale:
-                self._update_rows(tree)
+        self._catch_up()
         if METAPHOR in (*self.rows["label"], *self.rows["predicted"]):
             raise UserError("the error browser needs each metaphor's kind, verb or noun; `plot_confusion` does not")
         if before is not None:
@@ -71,7 +75,7 @@ class ErrorBrowser(Tool):
         self.status, self.overview, self.detail = Panel(), self._overview(), self._detail()
         super().__init__(self.overview, self.detail, self.status)
         self.add_class("sage-browser")
-        self.explorer.on_change.append(self._update_rows)
+        self.explorer.on_change += [self._update_rows, self._hide_review]
         self.show_list()
 
     def choose_cell(self, *cell: str) -> None:
@@ -84,25 +88,32 @@ class ErrorBrowser(Tool):
 
     def show_list(self) -> None:
         self.overview.layout.display, self.detail.layout.display, self.status.html = None, "none", ""
+        with self.status.showing_errors():
+            self._catch_up()
         self._draw()
 
-    def correct(self, label: str) -> None:
-        """The label as given takes the correction away."""
-        text, given = self.rows.loc[self.chosen, ["text", "label"]]
+    def correct(self, label: str, index: int | None = None) -> None:
+        """Save the right label of a row, by default the open one. The label as given takes the correction away."""
+        index = self.chosen if index is None else index
+        text, given = self.rows.loc[index, ["text", "label"]]
         with self.status.showing_errors():
             try:
-                self.corrections.replace(text, None if label == given else label, self._correction)
-                self.status.html = saved(self.corrections.path) + errors.scores_in_brief(self._scores())
+                self._seen[index] = self.corrections.replace(text, None if label == given else label, self._seen[index])
+                late = self._if_late("label", index)
+                self.status.html = saved(self.corrections.path) + late + errors.scores_in_brief(self._scores())
             finally:
                 self._show_label()
 
     def export(self) -> None:
         with self.status.showing_errors():
-            rows = self.rows if self.before is None else compare(self.rows, self.before)
+            self._catch_up()
+            self._draw()
+            rows = beside(self.rows, self._compared().drop(columns=OURS))
             path = self.explorer.edits.folder / "exports" / "predictions.xlsx"
             copy = write_table(reviewed(rows, self.notes, self.corrections), path)
+            self.frame.download(path)
             kept = f" The old file held changes of yours, and is kept as {safe(copy.name)}." if copy else ""
-            self.status.html = f"Wrote exports/{path.name}.{kept}"
+            self.status.html = f"Wrote exports/{path.name}, and downloaded it.{kept}"
 
     def _overview(self) -> ipywidgets.VBox:
         longest, slider = (
@@ -122,7 +133,7 @@ class ErrorBrowser(Tool):
         self.matrix, self.rates = Panel(self.choose_cell), Panel().add_class("sage-result")
         self.listing = Panel(self.choose_sentence).add_class("sage-list")
         self.earlier, self.later = button("‹ Page", lambda: self._turn(-1)), button("Page ›", lambda: self._turn(1))
-        export = button("Export", self.export, "Save every row for Excel, with your corrections and notes")
+        export = button("Export", self.export, "Download every row for Excel, with your corrections and notes")
         return ipywidgets.VBox(
             [
                 row(self.matrix, self.rates),
@@ -134,9 +145,9 @@ class ErrorBrowser(Tool):
         )
 
     def _detail(self) -> ipywidgets.VBox:
-        self.label, self.place = Choice(self.correct, "The right label", 150), Panel()
+        self.place = Panel()
         self.steps = {-1: button("‹ Previous", lambda: self._step(-1)), 1: button("Next ›", lambda: self._step(1))}
-        self.review = row().add_class("sage-bar")  # filled when a sentence is opened
+        self.review = row().add_class("sage-bar").add_class("sage-review")  # filled when a sentence is opened
         self.explorer.sources.layout.display = "none"
         self.explorer.comments = self._comments
         moves = row(group("", button("Back to the list", self.show_list), *self.steps.values()), self.place)
@@ -147,25 +158,46 @@ class ErrorBrowser(Tool):
             self._open(self._opened_from[place])
 
     def _open(self, index: int) -> None:
+        """The label and the note get new controls, which belong to this sentence however late they report."""
         with self.status.showing_errors():
             text, place = self.rows["text"][index], self._opened_from.index(index)
-            self.note_box = NoteBox(self.notes, text, self.notes.load().get(text, Note()))
+            box = NoteBox(self.notes, text, self.notes.load().get(text, Note()))
+            label = Choice(partial(self.correct, index=index), "The right label", 150)
+            for field in (box.category, box.note):
+                field.observe(lambda change: self._noted(index, change["new"]["error"]), "state")
             self.explorer.take(self.rows["tree"][index])
-            self.chosen, self.status.html = index, ""
+            self.chosen, self.label, self.note_box, self.status.html = index, label, box, ""
             self._show_label()
             self.review.children = (group("Label", self.label), self.note_box)
             self.steps[-1].disabled, self.steps[1].disabled = place == 0, place == len(self._opened_from) - 1
             self.place.html = f"{place + 1} of {len(self._opened_from)} ({safe(self._what())})"
             if self.before is not None:
-                said = compare(self.rows.loc[[index]], self.before)["before"][index]
+                said = self._compared()["before"][index]
                 self.place.html += safe(f". Prediction of {self.before_name}: {said}")
             self.overview.layout.display, self.detail.layout.display = "none", None
 
+    def _hide_review(self, tree: Tree) -> None:
+        """Take one sentence's label and note away before the next sentence is drawn."""
+        if tree.text != self.rows["text"][self.chosen]:
+            self.review.children = ()
+
+    def _noted(self, index: int, error: str) -> None:
+        """Say what became of a note whose box is no longer there to say it."""
+        if late := self._if_late("note", index):
+            self.status.html = (alert(f"Not saved: {error} ") if error else saved(self.notes.path)) + late
+
+    def _if_late(self, what: str, index: int) -> str:
+        """If that row is no longer open, bring the list up to date, and return words that name its sentence."""
+        if index == self.chosen and self.detail.layout.display != "none":
+            return ""
+        self._draw()
+        return safe(f"That {what} is for the sentence that was on screen, {excerpt(self.rows['text'][index])}. ")
+
     def _show_label(self) -> None:
         text, given = self.rows.loc[self.chosen, ["text", "label"]]
-        self._correction = self.corrections.load().get(text)
+        self._seen[self.chosen] = self.corrections.load().get(text)
         names = {label: f"{label}, as given" if label == given else f"{label}, corrected" for label in LABELS}
-        self.label.show(names, self._correction or given)
+        self.label.show(names, self._seen[self.chosen] or given)
 
     def _comments(self) -> dict[str, str]:
         (item,) = reviewed(self.rows.loc[[self.chosen], ["text", "label"]], self.notes, self.corrections).to_dict(
@@ -175,6 +207,19 @@ class ErrorBrowser(Tool):
 
     def _scores(self) -> pd.DataFrame:
         return corrected_scores(self.rows, self.corrections)
+
+    def _compared(self) -> pd.DataFrame:
+        return self.rows[OURS] if self.before is None else compare(self.rows[OURS], self.before)
+
+    def _catch_up(self) -> None:
+        """Follow the trees that were corrected, or reset, in another tool."""
+        stored = {scheme: self.explorer.edits.load(scheme) for scheme in {tree.scheme for tree in self.rows["tree"]}}
+        for tree in list(self.rows["tree"]):
+            right = stored[tree.scheme].get(tree.text)
+            if right is None and tree.edited and tree not in self._brought:
+                right = parse(tree.text, self.explorer.parser)
+            if right and right != tree:
+                self._update_rows(right)
 
     def _update_rows(self, tree: Tree) -> None:
         same = self.rows["text"] == tree.text
@@ -195,7 +240,7 @@ class ErrorBrowser(Tool):
 
     def _draw(self) -> None:
         with self.listing.showing_errors():
-            rows = self.rows if self.before is None else compare(self.rows, self.before)
+            rows = self._compared()
             pattern = None if self.pattern.value == ANY else self.pattern.value
             chosen = in_slice(rows, self.confidence.value, self.length.value, self.text.value, pattern)
             self.rates.html = errors.scores(self._scores()) + errors.rates(beside_the_rest(rows, chosen))
@@ -210,7 +255,8 @@ class ErrorBrowser(Tool):
             elif self.change.value == ANY:
                 rows = rows[rows["label"] != rows["predicted"]]
             rows = rows.assign(confidence=rows[PROBABILITIES].max(axis=1))
-            self.listed = rows.sort_values("confidence", ascending=False, kind="stable")
+            self._listed = rows.sort_values("confidence", ascending=False, kind="stable")
+            self.listed = beside(self.rows.loc[self._listed.index], self._listed.drop(columns=OURS))
             last = max(0, len(rows) - 1) // PAGE
             self.page = min(max(self.page, 0), last)
             self.earlier.disabled, self.later.disabled = self.page == 0, self.page == last
@@ -218,7 +264,7 @@ class ErrorBrowser(Tool):
 
     def _list(self) -> None:
         start = self.page * PAGE
-        shown = self.listed[start : start + PAGE].filter(["text", "tree", "label", "predicted", "before", "confidence"])
+        shown = self._listed[start : start + PAGE]
         heading = (
             f"{start + 1} to {start + len(shown)} of {len(self.listed)} ({self._what()}), by confidence. Click one."
         )

@@ -9,11 +9,18 @@ from sagelib.syntax.edits import EditedTrees
 from sagelib.syntax.svg import Mark, Marks
 from sagelib.syntax.tree import Tree
 from sagelib.views.explanation import CONTRASTS, METHOD, effect_marks, report, strongest_words, syntax_verdict
-from sagelib.views.widgets.elements import Panel, group, row
-from sagelib.views.widgets.tree_editor import MOVE, TreeEditor
+from sagelib.views.widgets.elements import Panel, button, group, row
+from sagelib.views.widgets.tree_editor import MOVE, SENTENCE, TreeEditor
 
 
 class ModelExplorer(TreeEditor):
+    """An edit here is an experiment. Nothing is saved in `edits` until `keep` is called."""
+
+    saving = (
+        "An edit here is an experiment, and is not saved. If the new tree is the right one, press <b>Keep as "
+        "correction</b>. To take a correction away, press <b>Reset</b> and keep the parser's tree."
+    )
+
     def __init__(
         self,
         model: Detector,
@@ -27,7 +34,10 @@ class ModelExplorer(TreeEditor):
         self.against = ipywidgets.Dropdown(
             options=choices, tooltip="The two classes to compare", layout={"width": "215px"}
         )
+        self.keeper = button("Keep as correction", self.keep, "Save this tree as the right one for its sentence")
         super().__init__(start, corpus, model.settings.parser, edits)
+        self.buttons["Keep as correction"] = self.keeper
+        self.footer.children += (self.keeper,)
         self.add_class("sage-explorer")
         self.strongest.add_class("sage-wide").add_class("sage-line")
         self.result.children = (
@@ -49,8 +59,28 @@ class ModelExplorer(TreeEditor):
             self._explainers[key] = Explainer(self.model, tree)
         return self._explainers[key]
 
+    def keep(self) -> None:
+        """Save the tree as it now stands, as a correction."""
+        with self._trying():
+            self._check_screen(SENTENCE)
+            super()._commit(self.history)
+
+    def _commit(self, history: list[Tree]) -> None:
+        self._prepare(history[-1])
+        self._step_to(history)
+
+    def _draw(self) -> None:
+        super()._draw()
+        self.keeper.disabled = self.tree == self.kept
+
+    def _hint(self) -> str:
+        return "<b>An experiment: not saved.</b> " * (self.tree != self.kept) + super()._hint()
+
     def _prepare(self, tree: Tree) -> None:
-        self.explainer(tree)
+        """Run the encoder on new words now, so that all of the screen then changes at once."""
+        explainer = self.explainer(tree)
+        if not self.history or tree.words != self.tree.words:
+            explainer.word_effects(tree, explainer.contrast(tree))
 
     def _explain(self) -> None:
         tree, history, contrast = self.tree, self.history, self.contrast

@@ -29,12 +29,13 @@ class TreeDrawing(Panel):
         for control in (self.view, self.zoom):
             control.observe(lambda _: self.show(*self._shown), "value")
 
-    def show(self, tree: Tree, marks: Marks, focus: int) -> None:
-        """The legend stands outside the drawing, so that it does not scroll away."""
-        self._shown, zoom = (tree, marks, focus), self.zoom.value
+    def show(self, tree: Tree, marks: Marks, focus: int, shows: str) -> None:
+        """Draw a tree. The legend stands outside it, so that it does not scroll away. `shows` is for `Frame`."""
+        self._shown, zoom = (tree, marks, focus, shows), self.zoom.value
         drawing = f'<div style="zoom:{ZOOMS.get(zoom, 1)}">{self._svg(marks._replace(legend=()))}</div>'
         caption = markup.caption(tree.text, sentence_gloss(tree.text))
-        frame = f'<div class="{"sage-fit" * (zoom == FIT)}">{markup.scrolling(drawing, focus)}</div>'
+        fit = "sage-fit" * (zoom == FIT)
+        frame = f'<div class="{fit}" data-shows="{shows}">{markup.scrolling(drawing, focus)}</div>'
         self.html = caption + frame + markup.legend(marks.legend)
 
     def svg(self) -> str:

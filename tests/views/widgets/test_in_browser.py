@@ -2,11 +2,14 @@
 
 import re
 
+import pandas as pd
 import pytest
-from lab_page import NASTY, assert_fits_the_screen, keep_the_kernel_busy, run_all
+from lab_page import NASTY, WAIT_BUTTON, assert_fits_the_screen, keep_the_kernel_busy, run_all, widgets_waiting
 from playwright.sync_api import expect
 
-from sagelib import Tree
+from sagelib import Tree, read_conllu
+from sagelib.metaphor import PROBABILITIES
+from sagelib.metaphor.corpus import corrections
 from sagelib.ner.recogniser import Recogniser
 from sagelib.notes import Note, Notes
 from sagelib.syntax.conllu import to_conllu
@@ -47,6 +50,10 @@ def test_type_a_sentence_move_an_arc_and_see_the_probabilities_change(lab):
     before, after = (page.locator(".sage-panel tr", has_text=name) for name in ("parser's", "now"))
     expect(after).to_be_visible()
     assert after.locator("td").all_inner_texts()[1:4] != before.locator("td").all_inner_texts()[1:4]
+    expect(page.get_by_text("An experiment: not saved.")).to_be_visible()
+    assert EditedTrees(lab.folder).load("spacy") == {}
+    page.get_by_role("button", name="Keep as correction").click()
+    expect(page.get_by_text("Saved in edited-spacy.conllu")).to_be_visible()
     assert EditedTrees(lab.folder).load("spacy")["小狗啃着一根骨头。"].heads[0] == 6
     assert_fits_the_screen(page)
     assert page.outside == []
@@ -100,6 +107,7 @@ TreeEditor("爷爷的手像老树皮一样粗糙。", edits=EditedTrees("shared"
     expect(relation := one.get_by_title("The relation to its head")).to_be_enabled()
     for key, name in [("x", "xcomp"), ("m", "mark"), ("ArrowDown", "mark:clf")]:  # x would cut a cell
         relation.press(key)
+        relation.press("Enter")
         expect(one.locator("[data-click='arc 1'] text")).to_have_text(name)
         assert stored().relations[0] == name
         one.wait_for_timeout(1100)  # or the browser takes two keys for one word
@@ -163,6 +171,173 @@ browser"""
         expect(page.get_by_text("Not connected").first).to_be_in_viewport()
         expect(page.get_by_text("✓ Saved")).to_be_hidden()
         expect(box).to_have_value(re.compile("!"))
+
+
+def press(page, *names):
+    for name in names:
+        page.get_by_role("button", name=name, exact=True).click()
+
+
+def click_words(page, *numbers):
+    for number in numbers:
+        page.locator(f"svg [data-click='word {number}']").click()
+
+
+def compose(page, box, text):
+    """Begin a word in an input method, and do not finish it."""
+    box.click()
+    composition = {"text": text, "selectionStart": 1, "selectionEnd": 1}
+    page.context.new_cdp_session(page).send("Input.imeSetComposition", composition)
+
+
+def test_the_error_browser_saves_late_work_on_its_sentence_and_downloads_all_of_it(lab):
+    code = """from sagelib.metaphor.corpus import corrections
+from sagelib.notes import Notes
+from sagelib.syntax.edits import EditedTrees
+rows = model.predict(read("sample:dev")[:3]).assign(predicted="noun", before="mine", note="mine")
+work = {"notes": Notes("late/n.json"), "edits": EditedTrees("late"), "corrections": corrections("late/c.jsonl")}
+browser = ErrorBrowser(model, rows, **work)
+browser.choose_sentence(browser.listed.index[0])
+browser"""
+    page, folder = lab("late", SETUP + code, WAIT_BUTTON), lab.folder / "late"
+    caption, label = page.locator(".sage-caption b"), page.get_by_title("The right label")
+    note, edits = page.get_by_placeholder("What went wrong?"), EditedTrees(folder)
+
+    def export():
+        with page.expect_download() as download:
+            press(page, "Export")
+        return pd.read_excel(download.value.path(), engine="openpyxl", na_filter=False).set_index("text")
+
+    first = caption.inner_text()
+    with widgets_waiting(page, lab.folder):
+        press(page, "Next ›")
+        for name in ("verb, corrected", "noun, corrected"):
+            label.select_option(name)
+        page.get_by_placeholder("pick or type").fill("no marker")
+        compose(page, note, "比")
+    expect(page.get_by_text("That note is for the sentence that was on screen")).to_contain_text(first)
+    expect(note).to_have_value("")
+    expect(label).to_have_value("literal, as given")
+    second = caption.inner_text()
+    assert second != first
+    assert corrections(folder / "c.jsonl").load() == {first: "noun"}
+    assert Notes(folder / "n.json").load() == {first: Note("no marker", "比")}
+
+    press(page, "Back to the list")
+    expect(page.locator(".sage-list")).to_be_visible()
+    at_first = export()
+    assert list(at_first.loc[first, ["corrected_label", "note (2)", "note", "before"]]) == [
+        "noun",
+        "比",
+        "mine",
+        "mine",
+    ]
+    page.locator("span[data-click]", has_text=second).click()
+    press(page, "Move an arc")
+    click_words(page, 1, 0)
+    expect(page.get_by_text("An experiment: not saved.")).to_be_visible()
+    assert_fits_the_screen(page)
+    tree_download = page.expect_download(lambda each: each.suggested_filename.endswith(".conllu"))
+    with tree_download as download, widgets_waiting(page, lab.folder):
+        for name in ("noun, corrected", "literal, as given"):
+            label.select_option(name)
+        label.press("ArrowDown")  # and then leave it, with no Enter
+        compose(page, note, "喻")
+        press(page, "Export")
+    assert download.value.suggested_filename.startswith("experiment-")
+    assert {"# corrected_label = verb", "# note = 喻"} <= set(download.value.path().read_text("utf-8").splitlines())
+
+    with widgets_waiting(page, lab.folder):
+        press(page, "Back to the list")
+        page.get_by_placeholder("pick or type").fill("both kinds")
+    expect(page.locator(".sage-list tr", has_text=second)).to_contain_text("both kinds")
+    assert export()[PROBABILITIES].equals(at_first[PROBABILITIES])
+    assert edits.load("spacy") == {}
+    (tree,) = read_conllu(download.value.path().rename(folder / "experiment.conllu"))
+    edits.save(tree)  # as another tool would
+    assert export()["p_verb"][second] != at_first["p_verb"][second]
+
+
+def test_the_tree_editor_saves_only_what_was_picked_and_refuses_what_comes_late(lab):
+    code = """from sagelib.syntax.edits import EditedTrees
+from sagelib.views.widgets import TreeEditor
+TreeEditor("寒风啃着他的耳朵。", edits=EditedTrees("picks"))"""
+    page, edits = lab("picks", code, WAIT_BUTTON), EditedTrees(lab.folder / "picks")
+    relation, arc = page.get_by_title("The relation to its head"), page.locator("[data-click='arc 1'] text")
+    box, caption = page.get_by_placeholder("Type a sentence"), page.locator(".sage-caption b")
+
+    def keys(*names):
+        for name in names:
+            page.keyboard.press(name)
+            page.wait_for_timeout(700 if name == "ArrowDown" else 150)  # as one who reads each option
+
+    click_words(page, 1)
+    expect(relation).to_have_value("nsubj: subject")
+    names = [option.partition(": ")[0] for option in relation.locator("option").all_inner_texts()]
+    after = names[names.index("nsubj") + 1 :]
+    relation.focus()
+    keys("ArrowDown", "ArrowDown", "Escape")
+    relation.click()  # the same, in the open list
+    keys("ArrowDown", "Escape", "Tab")
+    expect(relation).to_have_value("nsubj: subject")
+    relation.focus()
+    keys("ArrowDown", "ArrowDown")
+    assert not edits.path("spacy").exists()
+    keys("Enter")
+    expect(arc).to_have_text(after[1])
+    relation.click()
+    keys("ArrowDown", "Enter")
+    expect(arc).to_have_text(after[2])
+    press(page, "Undo", "Undo")
+    expect(arc).to_have_text("nsubj")
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+
+    box.fill("小狗啃着一根骨头。")
+    box.press("Enter")
+    expect(caption).to_have_text("小狗啃着一根骨头。")
+    click_words(page, 1)
+    press(page, "Make root")
+    expect(page.get_by_text("Saved in")).to_be_visible()
+    steps = [lambda name=name: press(page, name) for name in ("Make root", "Join with next", "Undo", "Reset", "Export")]
+    steps += [lambda: click_words(page, 2), lambda: page.locator("[data-click='word 2']").press("Enter")]
+    for title in ("The relation to its head", "Its part of speech", "Cut the word in two"):
+        steps.append(lambda title=title: page.get_by_title(title).select_option(index=1))
+    for step in steps:
+        box.fill("寒风啃着他的耳朵。")
+        box.press("Enter")
+        expect(caption).to_have_text("寒风啃着他的耳朵。")
+        click_words(page, 1)
+        relation.select_option(index=3 if arc.text_content() == names[2] else 2)  # so that there is a step to undo
+        expect(page.get_by_text("Saved in")).to_be_visible()
+        stored = edits.path("spacy").read_bytes()
+        with widgets_waiting(page, lab.folder):
+            box.fill("小狗啃着一根骨头。")
+            box.press("Enter")
+            step()
+        expect(page.get_by_role("alert").filter(has_text="still showed another sentence")).to_be_visible()
+        assert edits.path("spacy").read_bytes() == stored
+
+    click_words(page, 6)
+    expect(page.get_by_text("骨头 holds messages")).to_be_visible()
+    with widgets_waiting(page, lab.folder):
+        click_words(page, 6, 1)
+        page.get_by_title("Cut the word in two").select_option("骨 | 头")
+    expect(page.get_by_role("alert").filter(has_text="still showed another word")).to_be_visible()
+    assert edits.path("spacy").read_bytes() == stored
+
+
+def test_a_notebooks_download_has_what_was_done_after_its_cell_ran(lab):
+    code = """from pathlib import Path
+from sagelib.views.widgets import Download
+def write():
+    return Path("work.txt").replace("结果.txt")
+Download(write)"""
+    page = lab("download", code)
+    for work in ("first", "second"):
+        (lab.folder / "work.txt").write_text(work, "utf-8")
+        with page.expect_download(timeout=60_000) as download:
+            press(page, "Download")
+        assert (download.value.suggested_filename, download.value.path().read_text("utf-8")) == ("结果.txt", work)
 
 
 def test_a_score_cell_lights_its_span_and_the_slider_moves_the_threshold(lab, ner_model):

@@ -175,6 +175,40 @@ def test_the_explorer_follows_a_flip_and_explains_the_contrast_that_is_chosen(sa
     assert ("supports" in explorer.drawing.html, "its head" in explorer.drawing.html) == (False, True)
 
 
+def test_an_experiment_changes_no_correction_until_it_is_kept(saved):
+    EditedTrees().save(MOVED)
+    explorer = ModelExplorer(Detector.load(saved), MOVED)
+    for step in (lambda: explorer.edit(with_join, 4), explorer.reset, explorer.undo):
+        step()
+        assert ("not saved" in explorer.status.html, EditedTrees().load("spacy")) == (True, {WIND.text: MOVED})
+    explorer.load(WIND.text)
+    assert (explorer.tree, explorer.keeper.disabled) == (MOVED, True)
+    explorer.reset()
+    explorer.keeper.click()
+    assert EditedTrees().load("spacy") == {}
+
+    explorer.edit(with_relation, 1, "nmod")
+    EditedTrees().save(MOVED)
+    explorer.keep()
+    assert "changed in another window" in explorer.status.html
+    assert explorer.tree == MOVED == EditedTrees().load("spacy")[WIND.text]
+
+
+def test_the_browser_leaves_a_users_columns_alone_and_follows_a_reset_elsewhere(saved):
+    model, mine = Detector.load(saved), dict.fromkeys(["before", "change", "confidence", "A"], "mine")
+    EditedTrees().save(MOVED)
+    rows = model.predict(MOVED).assign(label="verb", predicted="noun", **mine)
+    assert "mine" not in ErrorBrowser(model, rows).listing.html
+    browser = ErrorBrowser(model, rows, before=rows)
+    browser.pattern.value = "verb with object"
+    assert browser.listed[list(mine)].to_dict("records") == [mine]
+    EditedTrees().save(WIND)
+    browser.export()
+    (exported,) = pd.read_excel("exports/predictions.xlsx", engine="openpyxl").to_dict("records")
+    assert exported.items() >= (mine | {"before (2)": "noun"}).items()
+    assert browser.rows["tree"][0] == WIND
+
+
 def test_a_corrected_label_is_scored_exported_and_kept_apart(saved, tmp_path):
     model = Detector.load(saved)
     rows = model.predict(read("sample:test"))
@@ -238,6 +272,8 @@ def test_the_browser_lists_a_cell_filters_and_follows_edits(saved):
     index = browser.listed.index[0]
     browser.choose_sentence(index)
     move(browser.explorer, len(browser.explorer.tree.words), 0)
+    assert not browser.rows["tree"][index].edited
+    browser.explorer.keep()
     after = list(model.predict(browser.explorer.tree)[PROBABILITIES].iloc[0])
     for table in (browser.rows, ErrorBrowser(model, rows).rows):
         assert table["tree"][index].edited

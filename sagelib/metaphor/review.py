@@ -4,20 +4,38 @@ import pandas as pd
 
 from sagelib.corpora.corrections import Corrections
 from sagelib.export import beside
-from sagelib.metaphor import corpus
+from sagelib.metaphor import METAPHOR, corpus
 from sagelib.metaphor.scores import confusion, macro_f1
 from sagelib.notes import Note, Notes
+from sagelib.syntax.edits import EditedTrees
+
+
+def corrected(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return a copy of a corpus with the labels that were corrected in the widgets, and the trees if it has trees.
+
+    If its labels do not give a metaphor's kind, a correction to `verb` or `noun` counts as `metaphor`.
+    """
+    right = corpus.corrections().apply(rows)
+    if set(rows["label"]) & {METAPHOR, "verb", "noun"} == {METAPHOR}:
+        right["label"] = right["label"].mask(right["label"].isin(["verb", "noun"]), METAPHOR)
+    return EditedTrees().apply(right) if "tree" in right else right
 
 
 def reviewed(rows: pd.DataFrame, notes: Notes | None = None, corrections: Corrections | None = None) -> pd.DataFrame:
     """`rows` with `corrected_label`, `category` and `note`, which are empty where there is none.
 
-    `label` stays as it is. By default they come from the files that the error browser writes.
+    By default they come from the files that the error browser writes. Every column of `rows` stays as it is, so if one
+    is named `note` already, the new one is `note (2)`.
     """
     right, noted = (corrections or corpus.corrections()).load(), (notes or Notes()).load()
     added = [(right.get(text, ""), *noted.get(text, Note())) for text in rows["text"]]
     table = pd.DataFrame(added, columns=["corrected_label", *Note._fields])
     return beside(rows.reset_index(drop=True), table).set_axis(rows.index)
+
+
+def is_reviewed(rows: pd.DataFrame) -> pd.Series:
+    """Return True for each row that has a corrected label, a category or a note from the error browser."""
+    return reviewed(rows[["text"]]).drop(columns="text").ne("").any(axis=1)
 
 
 def corrected_scores(rows: pd.DataFrame, corrections: Corrections | None = None) -> pd.DataFrame:

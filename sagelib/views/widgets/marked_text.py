@@ -1,5 +1,7 @@
 """A text of the user's with a model's finds marked in it, which the user corrects by selecting characters."""
 
+import shutil
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,9 +15,10 @@ from sagelib.corpora.rows import origin_of
 from sagelib.errors import UserError
 from sagelib.formats import page
 from sagelib.formats.text import safe
+from sagelib.storage.files import digest
 from sagelib.verbs.writing import write
 from sagelib.views.widgets.elements import HERE, About, Choice, Panel, Tool, alert, button, group, row, saved
-from sagelib.views.widgets.file_buttons import Download, Upload
+from sagelib.views.widgets.upload import Upload
 
 LONGEST = 30_000  # characters that are pasted, picked, or drawn at a time. They take about a minute on two cores
 STYLE = page.STYLE + (HERE / "marked_text.css").read_text("utf-8")
@@ -57,12 +60,13 @@ class MarkedText(Tool):
         self.chosen: Any = None  # the find that was last clicked or made
         self._shown = self._found  # with the corrections, as they were last drawn
         self._right: Entries = {}  # as they were last seen in the file
+        self._shows = ""  # identifies the text that is drawn, for `Frame`
         self._undo: list[Step] = []  # of this text alone
         self._starts, self._first = [0], 0  # the first row of each part of a long text, and of the part that is shown
 
         self.summary, self.status = Panel().add_class("sage-wide"), Panel().add_class("sage-wide")
         self.box = ipywidgets.Textarea(placeholder="Paste a text", rows=1, layout={"flex": "1", "min_width": "120px"})
-        self.upload = Upload("Pick a file", self.load_file, self.status, ".txt,.md,.docx")
+        self.upload = Upload(self.load_file, self.status, ".txt,.md,.docx")
         self.wrapped = ipywidgets.Checkbox(description="hard-wrapped", indent=False, layout={"width": "auto"})
         find = button(verb, lambda: self.load(self.box.value))
         find.button_style = "primary"
@@ -75,7 +79,7 @@ class MarkedText(Tool):
         }
         self.text, self.below = Panel(self.select, self.select_characters).add_class("sage-reader"), Panel()
         self.heading = row(self.summary, self.part)
-        download = group("", self.format, Download("Download", self.export, self.status))
+        download = group("", self.format, button("Download", self.download, "The whole text, with your corrections"))
         sources = row(self.box, group("", find, self.upload, self.wrapped), download)
         actions = row(self.status, group("", *self.buttons.values()).add_class("sage-right"))
         bar = row(*tools).add_class("sage-bar")
@@ -107,6 +111,15 @@ class MarkedText(Tool):
         wrapped = self.wrapped.value and file.suffix.lower() == ".txt"
         self._show(_short_enough(self.corrections.reader.read_for_prediction(file, sentences=True, wrapped=wrapped)))
         self.box.value = ""
+
+    def download(self) -> None:
+        """Give the browser what `export` writes, in a zip archive if that is several files."""
+        with self.status.showing_errors(), tempfile.TemporaryDirectory() as folder:
+            self.export(written := Path(folder, "written"))
+            file, *others = sorted(written.iterdir())
+            if others:
+                file = Path(shutil.make_archive(str(Path(folder, file.stem)), "zip", written))
+            self.frame.download(file)
 
     def export(self, folder: Path) -> None:
         """Write the whole text, with its corrections, in the format that is chosen."""
@@ -145,6 +158,7 @@ class MarkedText(Tool):
     def undo(self) -> None:
         if self._undo:
             with self._saving(None):
+                self._check_screen()
                 self.corrections.replace_all(*self._undo.pop()[:2])
 
     def _start_with(self, start: str | pd.DataFrame) -> None:
@@ -174,7 +188,12 @@ class MarkedText(Tool):
         """Turn the task's controls on or off, and return what to say of the selection and the chosen find."""
         raise NotImplementedError
 
+    def _check_screen(self) -> None:
+        if self.frame.on_screen not in ([], [self._shows]):
+            raise UserError("Your last step was not made: the screen still showed another text when you gave it.")
+
     def _save(self, entries: Entries) -> Step:
+        self._check_screen()
         before = {text: self._right.get(text) for text in entries}
         return Step(before, self.corrections.replace_all(entries, before))
 
@@ -206,11 +225,12 @@ class MarkedText(Tool):
     def _draw(self, chosen: Any = None) -> None:
         self._right, self._shown = self.corrections.load(), self.rows
         stop = next((start for start in self._starts if start > self._first), None)
-        corrected = self._shown["corrected"].sum()
+        part, corrected = self._shown.iloc[self._first : stop], self._shown["corrected"].sum()
+        self._shows = digest(list(part["text"]))
         name = f"{safe(origin_of(self._shown))}: " if origin_of(self._shown) else ""
         summary = f"{name}<b>{self._counts(self._shown)}</b>" + f" Corrected sentences: {corrected}." * bool(corrected)
         self.summary.html = summary + "".join(f"<br>{alert(fault)}" for fault in self.corrections.faults[:1])
-        self.text.html = f"<style>{STYLE}</style>{self._marked(self._shown.iloc[self._first : stop])}"
+        self.text.html = f'<style data-shows="{self._shows}">{STYLE}</style>{self._marked(part)}'
         self.selection, self.chosen = None, chosen if chosen in self.finds else None
         self._show_tools()
 

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from lab_page import NASTY, assert_fits_the_screen, keep_the_kernel_busy
+from lab_page import NASTY, WAIT_BUTTON, assert_fits_the_screen, widgets_waiting
 from playwright.sync_api import expect
 
 from sagelib.mapping import corpus as mapping
@@ -68,7 +68,7 @@ from sagelib.ner.corpus import corrections, read
 from sagelib.views.widgets import EntityFinder
 rows = pd.DataFrame({"text": [f"第{n}年，相如至秦。" for n in range(40)], "predicted": [[]] * 40})
 EntityFinder(sagelib.load("ner"), rows, corrections("forty.jsonl"))"""
-    page, stored = lab("forty", code), corrections(lab.folder / "forty.jsonl")
+    page, stored = lab("forty", code, WAIT_BUTTON), corrections(lab.folder / "forty.jsonl")
     expect(page.locator("[data-row]")).to_have_count(40)
     assert_fits_the_screen(page)
     assert page.locator(".sage-reader").bounding_box()["height"] > 380
@@ -80,12 +80,10 @@ EntityFinder(sagelib.load("ner"), rows, corrections("forty.jsonl"))"""
         expect(everywhere).to_be_visible()
 
     correct_the_first()
-    flag = keep_the_kernel_busy(page, lab.folder)  # so the download is asked for before the last edit is made
-    everywhere.click()
     page.get_by_title("What to download").select_option("brat")
-    with page.expect_download() as download:
+    with page.expect_download() as download, widgets_waiting(page, lab.folder):  # asked for before the edit is made
+        everywhere.click()
         page.get_by_role("button", name="Download").click()
-        flag.touch()
     shutil.unpack_archive(download.value.path(), tmp_path, "zip")
     assert [[entity.entity for entity in own] for own in read(tmp_path / "text-brat.ann")["entities"]] == [
         ["相如"]
@@ -110,6 +108,15 @@ EntityFinder(sagelib.load("ner"), rows, corrections("forty.jsonl"))"""
         pick(page, tmp_path / "傳.docx")
         expect(page.get_by_text(message)).to_be_visible()
     expect(page.locator(".sage-text p")).to_have_text("趙奢破秦。")
+
+    drag_over(page, 0, 0, 2)
+    expect(page.get_by_text("【趙奢】")).to_be_visible()
+    box.fill("白起攻韓。")
+    with widgets_waiting(page, lab.folder):  # the new text arrives between this selection and its type
+        page.get_by_role("button", name="Find entities").click()
+        drag_over(page, 0, 3, 4)
+        page.get_by_role("button", name="LOC", exact=True).click()
+    expect(page.get_by_text("still showed another text")).to_be_visible()
     assert len(stored.load()) == 1
 
 

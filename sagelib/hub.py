@@ -4,6 +4,7 @@ from pathlib import Path
 
 from sagelib import paths
 from sagelib.errors import UserError, first_line
+from sagelib.progress import notebook_bar
 
 TIMEOUT = 10  # seconds of silence before a download is given up
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
@@ -36,8 +37,8 @@ def get(name: str) -> Path:
         weights = next((pattern for pattern in _WEIGHTS if any(file.match(pattern) for file in files)), None)
         if weights is None:
             raise FileNotFoundError("it has no PyTorch weights")
-        snapshot_download(name, allow_patterns=_SMALL_FILES)
-        return Path(snapshot_download(name, allow_patterns=weights))
+        snapshot_download(name, allow_patterns=_SMALL_FILES, tqdm_class=notebook_bar())
+        return Path(snapshot_download(name, allow_patterns=weights, tqdm_class=notebook_bar()))
     except Exception as error:  # its HTTP library, and so its errors, differ from one version to the next
         raise UserError(
             f"{name} is not a folder here and could not be downloaded ({first_line(error)}). {remedy(name)}"

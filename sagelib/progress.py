@@ -16,6 +16,9 @@ class NotebookBar(tqdm):
 
     output: Any = None
 
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options | {"leave": False})  # the Hub's downloads would leave theirs
+
     def display(self, msg: str | None = None, pos: int | None = None) -> None:
         """Draw the bar. tqdm passes an empty message to remove it."""
         from IPython.display import display
@@ -34,9 +37,13 @@ class NotebookBar(tqdm):
         """Do nothing, since the bar has an output of its own and is never in the way of what is printed."""
 
 
+def notebook_bar() -> type[NotebookBar] | None:
+    """Return the class of bar to use in a notebook, or None outside one."""
+    return NotebookBar if "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel") else None
+
+
 def progress(description: str, total: int, unit: str = "sentence", items: Iterable[Any] | None = None) -> Any:
     """A bar with the time left. It appears once the work has taken a second, and seldom writes to a log file."""
-    in_notebook = "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
-    interval = 0.5 if in_notebook or sys.stderr.isatty() else 30
-    bar = NotebookBar if in_notebook else tqdm
+    interval = 0.5 if notebook_bar() or sys.stderr.isatty() else 30
+    bar = notebook_bar() or tqdm
     return bar(items, description, total, leave=False, unit=unit, delay=1, mininterval=interval, smoothing=0.02)

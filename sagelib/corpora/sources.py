@@ -77,6 +77,7 @@ class Reader(NamedTuple):
         """Read a source, with a row for each text. `sagelib.read` describes the parameters."""
         if unknown := sorted(layout.keys() - set(Layout._fields)):
             raise UserError(f"there is no option {unknown[0]!r}; choose from {', '.join(Layout._fields[:-1])}")
+        layout |= {name: str(x) for name, x in layout.items() if name.endswith("_column") and isinstance(x, int)}
         chosen = Layout(**layout)._replace(unlabelled=self.task is None)
         if isinstance(source, pd.DataFrame):
             origin = Origin(origin_of(source))

@@ -107,7 +107,7 @@ def test_what_is_not_understood_is_refused_by_name(name, message):
 
 
 def test_the_remedies_work():
-    assert labels(REPORTED / "label-tab-text.txt", text_column="2", label_column="1", labels="1=verb") == [
+    assert labels(REPORTED / "label-tab-text.txt", text_column=2, label_column="1", labels="1=verb") == [
         (MOON, "verb"),
         (SCHOOL, "literal"),
     ]

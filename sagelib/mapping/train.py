@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 
 import pandas as pd
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from sagelib.corpora import labelled, select, training_rows
 from sagelib.corpora.overlap import in_hash_order, without_near_copies
@@ -18,13 +18,16 @@ from sagelib.mapping.metaphors import Metaphor, Span
 from sagelib.mapping.model import TARGET, TYPES, Scores, pair_loss
 from sagelib.mapping.presets import MappingSettings
 from sagelib.mapping.scores import pairs, pooled_f1, spans
-from sagelib.skeleton.replay import replayed, with_replay
+from sagelib.settings import FEW_STEPS
+from sagelib.skeleton.replay import divergence, replayed, with_noise, with_replay
 from sagelib.skeleton.trainer import Plan, Trainer
 from sagelib.storage.checkpoints import Checkpoint
 from sagelib.training import fit, repeated
 
 log = logging.getLogger(__name__)
 
+STEPS_EACH, MOST_STEPS = 5, 300  # for each corrected sentence, and for all of them
+SENTENCE_WEIGHT = 0.3  # in the replay, against the spans
 LONGEST_FROM_CSR = 90  # characters; a batch's score maps grow with the square of its longest sentence
 
 
@@ -39,6 +42,8 @@ def prepare(corpus: pd.DataFrame, settings: MappingSettings, start: Finder | Non
     longest = max((s.text for found in rows["metaphors"] for m in found for s in m.spans), key=len, default="")
     if len(longest) > settings.longest_span:
         raise UserError(f"the span {excerpt(longest)} has {len(longest)} characters; set longest_span to that")
+    if settings.replay and settings.min_steps == FEW_STEPS["min_steps"]:  # unless the user chose another number
+        settings = settings.changed(min_steps=max(settings.min_steps, min(STEPS_EACH * len(rows), MOST_STEPS)))
     scored = [*rows["text"][rows["split"] == "dev"], *select(corpus, "test")["text"]]
     extras = []
     if settings.calibrate and not settings.replay:
@@ -79,17 +84,17 @@ def learn(model: Finder, rows: pd.DataFrame, checkpoint: Checkpoint | None) -> N
     def loss_of(batch: list[Example]) -> Tensor:
         labels = [(example.places, gold[example.row], splits[example.row] == "csr") for example in batch]
         loss = _loss(scores := model(batch), labels)
-        if is_calibrated:  # the regression must come to agree with the labels too
-            is_figurative = loss.new_tensor([bool(gold[example.row]) for example in batch])
-            loss = loss + nn.functional.binary_cross_entropy_with_logits(margins(batch, scores), is_figurative)
+        if is_calibrated:  # the regression must come to agree with the labels too, by a margin of 1 and no further
+            signs = loss.new_tensor([1 if gold[example.row] else -1 for example in batch])
+            loss = loss + (1 - signs * margins(batch, scores)).relu().mean()
         return loss
 
     def margins(batch: list[Example], scores: Scores) -> Tensor:
-        return model.sentence_scores(batch, scores).float() - model.threshold
+        return model.sentence_scores(batch, scores).float() - model.threshold if is_calibrated else torch.zeros(())
 
-    def logits_of(batch: list[Example]) -> list[Tensor]:
+    def replayed_scores(batch: list[Example]) -> tuple[Tensor, Tensor]:
         scores = model(batch)
-        return [scores.spans, margins(batch, scores)] if is_calibrated else [scores.spans]
+        return scores.spans, margins(batch, scores)
 
     def dev_score() -> float:
         found = model.find([example.text for example in dev], dev, model.threshold, is_calibrated)
@@ -97,12 +102,17 @@ def learn(model: Finder, rows: pd.DataFrame, checkpoint: Checkpoint | None) -> N
 
     learned = repeated([example for example in examples if splits[example.row] != "dev"], settings.min_steps, settings)
     rates = dict.fromkeys(model.encoder.parameters(), settings.encoder_rate)
-    again = replayed(model, read("sample"), texts) if settings.replay else []
-    loss = with_replay(loss_of, logits_of, again, settings.replay)
+    again = with_noise(replayed(model, read("sample"), texts)) if settings.replay else []
+    loss = with_replay(loss_of, replayed_scores, again, settings.replay, _drift)
     history = fit(model, learned, loss, dev_score if dev else None, settings, hardware, checkpoint, rates)
     if prose_examples:
         _calibrate(model, prose_examples, rows["metaphors"][with_spans:])
     model.history = pd.DataFrame(history)
+
+
+def _drift(now: tuple[Tensor, Tensor], at_first: tuple[Tensor, Tensor]) -> Tensor:
+    """Return how far the spans' scores have moved, and the sentences', which are held even far from the threshold."""
+    return divergence(now[0], at_first[0]) + SENTENCE_WEIGHT * (now[1] - at_first[1]).square().sum()
 
 
 def _loss(scores: Scores, labels: list[tuple[list[int], list[Metaphor], bool]]) -> Tensor:

@@ -10,6 +10,7 @@ import sagelib
 from sagelib.cli import main
 from sagelib.corpora.splits import FEW, training_rows
 from sagelib.errors import UserError
+from sagelib.mapping.train import prepare
 from sagelib.ner.entities import Entity
 from sagelib.skeleton.replay import SPARED, TEMPERATURE, replayed, spared, with_replay
 from sagelib.views import sample_file
@@ -24,7 +25,7 @@ def test_the_replay_is_the_divergence_from_the_first_scores(saved_recogniser):
     example = next(sagelib.load(saved_recogniser).examples(["風"]))
     logits = torch.tensor([3.0, -1.0, -torch.inf])
     first = torch.distributions.Bernoulli(logits=logits[:2] / TEMPERATURE)
-    loss = with_replay(lambda _: torch.tensor(0.5), lambda _: [logits.clone()], [example], weight=3.0)
+    loss = with_replay(lambda _: torch.tensor(0.5), lambda _: logits.clone(), [example], weight=3.0)
     assert loss([]) == 0.5
     logits[:2] = torch.tensor([1.0, 2.0])
     divergence = torch.distributions.kl_divergence(
@@ -101,3 +102,9 @@ def test_prose_learns_four_corrections_with_no_corpus(tmp_path, monkeypatch):
     model = sagelib.train("mapping", four, start=start)
     assert (is_right(model, four).sum() >= 3, model.threshold) == (True, start.threshold)
     assert is_right(model, sample).sum() >= is_right(start, sample).sum() - 2
+
+
+def test_more_corrected_metaphors_get_more_steps_unless_the_user_says_otherwise(saved_finder):
+    start, rows = sagelib.load(saved_finder), sagelib.read("sample", "mapping")[["text", "metaphors"]]
+    for count, changes, steps in [(4, {}, 60), (30, {}, 150), (200, {}, 300), (30, {"min_steps": 10}, 10)]:
+        assert prepare(rows[:count], start.settings.continued().changed(**changes), start).settings.min_steps == steps

@@ -46,11 +46,12 @@ def test_the_command_starts_from_the_saved_weights_and_settings(task, fixture, r
     def load(path):
         return sagelib.load(path, device="cpu", precision="fp32")
 
-    assert go_on("--learning-rate=0", "--seed=5") == 0
+    steps = {} if task == "metaphor" else {"min_steps": 1}
+    assert go_on("--learning-rate=0", "--seed=5", *["--min-steps=1"] * len(steps)) == 0
     old, new = load(folder), load(tmp_path / "new")
     assert same(weights(old), weights(new))
-    assert new.settings == replace(old.settings.continued(), epochs=1, learning_rate=0.0, seed=5)
-    assert go_on("--no-frozen") == 0
+    assert new.settings == replace(old.settings.continued(), epochs=1, learning_rate=0.0, seed=5, **steps)
+    assert go_on("--no-frozen", *["--min-steps=1"] * len(steps)) == 0
     assert not same(weights(old.encoder), weights(load(tmp_path / "new").encoder))
     for flags, message in {"--size=8": "size must stay 64", "--preset=quick": "leave out --preset"}.items():
         assert go_on(flags) == 1

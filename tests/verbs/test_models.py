@@ -85,7 +85,8 @@ def test_no_kernel_is_fetched_for_an_encoder(saved, monkeypatch):
 def test_a_ready_model_is_small_has_a_card_and_is_what_its_preset_makes(name):
     folder = ready_models()[name]
     assert sum(file.stat().st_size for file in folder.iterdir()) < 15e6
-    assert read_card(folder)["settings"] == vars(task_of_model(folder).presets.preset(name))
+    settings = task_of_model(folder).presets.preset(name)
+    assert type(settings)(**read_card(folder)["settings"]) == settings  # a later setting takes its default
     assert "not under the MIT licence" in folder.with_suffix(".md").read_text("utf-8")
 
 

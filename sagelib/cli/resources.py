@@ -40,7 +40,7 @@ RESOURCES = {
         spacy_parser.find,
         spacy_parser.fetch,
     ),
-    "encoder": _hub_model(BERT, "the sample's trees can be drawn, but nothing can be parsed and no model runs"),
+    "encoder": _hub_model(BERT, "no model runs, and only spaCy or LTP can parse"),
     "ltp": Resource(
         f"the paper's parser, {ltp_parser.DEFAULT_MODEL}; terms: free for research with credit, paid for commerce",
         "ud parses instead, and the paper preset cannot run",

@@ -52,7 +52,7 @@ def without_label(row: Record, column: str) -> Record:
     return row | {column: None, unused(f"paragraph_{column}", row): row[column]}
 
 
-def _texts_alone(records: Records) -> pd.DataFrame:
+def texts_alone(records: Records) -> pd.DataFrame:
     def checked(record: Record) -> Record:
         check_text(record["text"], MAX_PARAGRAPH)
         taken = () if is_tree(record.get("tree")) else ("tree",)
@@ -68,7 +68,7 @@ class Reader(NamedTuple):
     task: str | None = None
     answers: Sequence[str] = ()  # the column of right answers, and any weaker one by which a model can be scored
     records_of: Callable[[SourceFile], Records] = SourceFile.records
-    to_corpus: Callable[[Records], pd.DataFrame] = _texts_alone  # checks each record
+    to_corpus: Callable[[Records], pd.DataFrame] = texts_alone  # checks each record
     divide: Callable[[Record], Iterable[tuple[int, Record]]] = divided  # gives each sentence's offset and row
     limit: int = MAX_PARAGRAPH  # of characters in a text that is not cut
     move: Callable[[Any, int, str], Any] | None = None  # where answers are spans: moves them, by so much, into a text

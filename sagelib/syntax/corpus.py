@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from sagelib.corpora.sources import Reader
+from sagelib.corpora.sources import Reader, texts_alone
 from sagelib.corpora.splits import with_checked_split
 from sagelib.errors import UserError
 from sagelib.formats.exports import TREE_FIELDS
@@ -38,4 +38,16 @@ def _tree(text: str, cell: object) -> Tree:
     return Tree(text, **{name: fields[name] for name in TREE_FIELDS})  # type: ignore[index]
 
 
+def _texts_and_trees(records: Records) -> pd.DataFrame:
+    """A tree that a treebank or a JSON file holds counts, even if no task is named."""
+
+    def with_tree(record: Record) -> Record:
+        cell = record.get("tree")
+        is_ours = isinstance(cell, dict | str) and all(name in cell for name in TREE_FIELDS)
+        return record | {"tree": _checked({"text": record["text"], "tree": cell})["tree"]} if is_ours else record
+
+    return texts_alone(each(with_tree, records))
+
+
+TEXTS = Reader(placed_sentences, to_corpus=_texts_and_trees)  # for no task
 READER = Reader(placed_sentences, "syntax", ["tree"], to_corpus=_to_corpus, limit=MAX_CHARACTERS)

@@ -8,9 +8,9 @@ import pandas as pd
 
 from sagelib.corpora.corrections import Named, corrections_named
 from sagelib.corpora.rows import origin_of
-from sagelib.corpora.sources import Reader, Source
+from sagelib.corpora.sources import Source
 from sagelib.errors import UserError
-from sagelib.syntax.conllu import placed_sentences
+from sagelib.syntax.corpus import TEXTS
 from sagelib.syntax.parsers import with_trees
 from sagelib.syntax.tree import Tree
 from sagelib.verbs.tasks import task_named
@@ -43,7 +43,7 @@ def read(
         A row for each text, with `text`, the task's `label`, `metaphors`, `entities` or `tree`, and the source's
         other columns. A cut sentence has its `paragraph` and `offset`, and a row of a folder or list its `file`.
     """
-    reader = Reader(placed_sentences) if task is None else task_named(task).reader
+    reader = TEXTS if task is None else task_named(task).reader
     rows = reader.read(source, **options)
     if corrections and task is None:
         raise UserError("corrections belong to a task; name that too")

@@ -78,3 +78,14 @@ def test_a_range_of_chapters():
 def test_trees_and_rows_are_searched_alike():
     rows = sagelib.read("sample", parser="spacy")
     assert list(sagelib.search(rows, "A 像 B")["B"]) == list(sagelib.search(list(rows["tree"]), "A 像 B")["B"]) != []
+
+
+def test_a_tree_in_json_is_a_tree_with_no_task_too(tmp_path):
+    treebank = sagelib.read("sample", "syntax")[:3]
+    sagelib.write(treebank, tmp_path / "trees.jsonl")
+    assert list(sagelib.read(tmp_path / "trees.jsonl")["tree"]) == list(treebank["tree"])
+
+
+@pytest.mark.full("ud-gsdsimp")
+def test_a_treebank_brings_its_own_trees_with_no_task():
+    assert list(sagelib.read("ud-gsdsimp:dev")["tree"]) == list(sagelib.read("ud-gsdsimp:dev", "syntax")["tree"])

@@ -131,12 +131,14 @@ def on_other_text(model: Any, splits: list[str]) -> dict[str, object]:
 
 
 def on_prose(model: Any) -> dict[str, object]:
-    """A mapping model's scores on configure's test works, and the share that it flags of other sentences."""
+    """A mapping model's scores on configure and on the test works of essays, and the share that it flags elsewhere."""
     sample = model.predict(mapping_corpus.read("sample"))
     flagged = sample["predicted"].map(bool).groupby(sample["label"]).mean().to_dict()
     wikipedia = model.predict([tree.text for tree in read_treebank()])
     return {
         "configure": mapping_scores.score(model.predict(mapping_corpus.read("configure:test"))),
+        "configure_train": mapping_scores.score(model.predict(mapping_corpus.read("configure:train"))),
+        "essays": mapping_scores.score(model.predict(mapping_corpus.read("essays:test"))),
         "flagged": flagged | {"ud-gsdsimp": wikipedia["predicted"].map(bool).mean()},
     }
 

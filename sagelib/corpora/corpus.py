@@ -28,6 +28,7 @@ class Corpus:
     without_it: str = ""  # what `doctor` and `fetch` say is lost
     readers: Mapping[str, Callable[[Path], Iterable[Record]]] = field(default_factory=dict)  # by task
     is_book: bool = False  # unlabelled paragraphs, each with its `chapter`, which are always read as sentences
+    gives_way: bool = False  # to a folder of its name, which a user may well have. `NAME:` is always the corpus
 
     @functools.cached_property
     def files(self) -> dict[str, str]:

@@ -48,8 +48,10 @@ def configure(folder: Path) -> Iterator[Record]:
             figures = [unit for unit in passage["units"] if unit["fos"] in ("比喻", "比拟")]
             for match in CONFIGURE_SENTENCE.finditer(passage["fragment"]):
                 if len(match[0]) in CONFIGURE_LENGTHS and match[0].strip():
-                    found = any(unit["begin"] < match.end() and match.start() < unit["end"] for unit in figures)
-                    yield {"text": match[0], "figurative": found, "work": work, "split": ("train", "test")[number % 2]}
+                    here = (unit for unit in figures if unit["begin"] < match.end() and match.start() < unit["end"])
+                    figure = min((unit["fos"] for unit in here), default=None)  # 比喻, if it has both
+                    labels = {"figurative": bool(figure), "figure": figure}
+                    yield {"text": match[0], **labels, "work": work, "split": ("train", "test")[number % 2]}
 
 
 def csr_labels(folder: Path) -> Iterator[Record]:

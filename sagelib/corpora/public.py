@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from sagelib.corpora import figurative, histories, treebanks
+from sagelib.corpora import essays, figurative, histories, treebanks
 from sagelib.corpora.corpus import Corpus
 from sagelib.corpora.splits import IN_DEV
 from sagelib.formats import tei
@@ -79,12 +79,22 @@ CORPORA = {
             readers={"mapping": figurative.configure},
         ),
         Corpus(
+            "essays",
+            "shjwudp/shu",
+            "61aa02363241bcf32574708f1ff06ed698fb646b",
+            credit="a language model, in part, for this workbook",
+            terms="the repository is MIT; its six authors died by 1945",
+            without_it="notebook 13 uses the small sample, and the preset prose cannot be trained",
+            readers={"mapping": essays.essays},
+            gives_way=True,
+        ),
+        Corpus(
             "ud-gsdsimp",
             "UniversalDependencies/UD_Chinese-GSDSimp",
             "eb3aed31ebb170897405ee5cd1db83a1a0b11864",
             credit="the Universal Dependencies contributors",
             terms="CC BY-SA 4.0",
-            without_it="notebooks 02 and 12 score the parser on the sample alone",
+            without_it="notebook 02 does not score the parser, and notebook 12 scores it on the sample",
             readers={"syntax": treebanks.gsdsimp},
         ),
         Corpus(
@@ -150,6 +160,7 @@ CORPORA = {
             without_it="notebook 11 reads only the chapter that comes with it",
             readers={"ner": histories.shiji},
             is_book=True,
+            gives_way=True,
         ),
     ]
 }

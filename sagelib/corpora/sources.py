@@ -197,6 +197,8 @@ class _Table(SourceFile):
 
 def _is_corpus(source: Name) -> bool:
     name = source.partition(":")[0] if isinstance(source, str) else ""
+    if source == name and name in CORPORA and CORPORA[name].gives_way and Path(name).is_dir():
+        return False
     return name == "sample" or (name in CORPORA and bool(CORPORA[name].readers))
 
 

@@ -13,10 +13,10 @@ from sagelib.encoder.states import in_batches
 from sagelib.errors import UserError, excerpt
 from sagelib.formats.text import check_text, is_visible
 from sagelib.hardware import Hardware, memory_advice
-from sagelib.mapping import prose
+from sagelib.mapping import prose, tagger
 from sagelib.mapping.corpus import READER
-from sagelib.mapping.decoding import decode, source_scores
-from sagelib.mapping.metaphors import Metaphor
+from sagelib.mapping.decoding import cell_of, decode, source_scores
+from sagelib.mapping.metaphors import Metaphor, Span
 from sagelib.mapping.model import PairScorer, Scores
 from sagelib.mapping.presets import MappingSettings
 from sagelib.mapping.scores import score
@@ -88,12 +88,10 @@ class Finder(TaskModel):
         found: list[list[Metaphor]] = [[] for _ in texts]
         with progress("Predicting", sum(map(len, texts)), "character") as bar:
             for batch, scores in self.scored(examples):
-                sources = source_scores(scores)
-                if calibrated:
-                    sources = prose.rescored(scores, self.sentence_scores(batch, scores).cpu())
                 for number, example in enumerate(batch):
                     own = Scores(*(part[number, None] for part in scores))
-                    found[example.row] = decode(example.text, example.places, own, sources[number], threshold)
+                    sources = self._sources(example, own, threshold) if calibrated else source_scores(own)[0]
+                    found[example.row] = decode(example.text, example.places, own, sources, threshold)
                 bar.update(sum(len(example.text) for example in batch))
         return found
 
@@ -126,10 +124,27 @@ class Finder(TaskModel):
         check_text(text)
         return next(self.scored(self.examples([text])))[1]
 
-    def sentence_scores(self, batch: Sequence[Example], scores: Scores) -> Tensor:
-        """Return the regression's logit for each sentence, if the model is calibrated."""
+    def categories(self, text: str, source: Span) -> dict[str, str]:
+        """Return the construction and the domain that the model gives a source, if it has learned them."""
+        places = next(self.examples([text])).places
+        if not (self.settings.tagger and any(source.start_idx <= place <= source.end_idx for place in places)):
+            return {}
+        return tagger.categories(self.scores(text).tags[0], *cell_of(source, places))
+
+    def evidence(self, batch: Sequence[Example], scores: Scores) -> list[Tensor]:
+        """Return a calibrated model's logits that each sentence has a figure, one for each character."""
+        if self.settings.tagger:
+            return [tags[: len(example.places), 0] for example, tags in zip(batch, scores.tags, strict=True)]
         x = prose.features(scores, [example.read for example in batch])
-        return self.scorer.sentence(x.to(self.hardware.device))[:, 0]
+        whole = self.scorer.sentence(x.to(self.hardware.device)).float()  # the regression's, for all its characters
+        return [logit.expand(len(example.places)) for example, logit in zip(batch, whole, strict=True)]
+
+    def _sources(self, example: Example, scores: Scores, threshold: float) -> Tensor:
+        """Return a calibrated model's score for each span of one sentence as a source."""
+        (evidence,) = self.evidence([example], scores)
+        if self.settings.tagger:
+            return tagger.live_sources(evidence, source_scores(scores)[0], threshold)
+        return prose.rescored(scores, evidence[:1].cpu())[0]
 
     def caution(self) -> str | None:
         if self.settings.calibrate:

@@ -1,5 +1,6 @@
 """Files of metaphors with their spans. docs/formats.md describes them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -13,12 +14,15 @@ from sagelib.formats.mentions import MentionTable
 from sagelib.formats.offsets import checked_span, decoded, ends_are_exclusive, objects, starts_of, whole_number
 from sagelib.formats.records import Records, SourceFile
 from sagelib.formats.text import MAX_PARAGRAPH, check_text
-from sagelib.mapping.metaphors import KINDS, Metaphor, Span, in_order
+from sagelib.mapping.metaphors import CATEGORIES, KINDS, Metaphor, Span, in_order
+from sagelib.pointer.script import simplified
 
 COLUMNS = {  # of a table with a row for each metaphor. Without `target`, `source` says where a text came from
     "source": ("source", "喻体", "喻體"),
     "target": ("target", "本体", "本體"),
     "kind": ("kind",),
+    "construction": ("construction", "句式"),
+    "domain": ("domain", "source_domain", "源域"),
     "source_start": ("source_start",),
     "target_start": ("target_start",),
 }
@@ -82,7 +86,7 @@ def _in_row(text: str, cells: dict[str, str]) -> list[dict[str, Any]]:
         if cells["target"]:
             raise UserError(f"the target {excerpt(cells['target'])} needs a source")
         return []
-    item: dict[str, Any] = {"kind": one_of(KIND_SPELLINGS, cells.get("kind"), "kind")}
+    item: dict[str, Any] = {"kind": one_of(KIND_SPELLINGS, cells.get("kind"), "kind")} | _categories(cells)
     for role in (role for role in ROLES if cells[role]):
         start = cells.get(f"{role}_start")
         given = whole_number(start, f"the {role}", f"{role}_start") if start else None
@@ -115,10 +119,21 @@ def _row(record: Record, exclusive: bool) -> Record:
                 item["target"] and _span(text, item["target"], "target", exclusive),
                 one_of(KIND_SPELLINGS, item.get("kind"), "kind") or "source",
                 item["score"] if isinstance(item.get("score"), int | float) else None,
+                **_categories(item),
             )
             for item in row["metaphors"]
         )
     return row
+
+
+def _categories(fields: Mapping[str, Any]) -> dict[str, str | None]:
+    """Return a metaphor's construction and domain. A name that is not one of ours is the user's own, and is kept."""
+    categories = {}
+    for name, known in CATEGORIES.items():
+        typed = str(fields.get(name) or "").strip()
+        ours = (value for value, chinese in known.items() if simplified(typed).lower() in (value, chinese))
+        categories[name] = next(ours, typed or None)
+    return categories
 
 
 def _span(text: str, fields: dict[str, Any], role: str, exclusive: bool) -> Span:

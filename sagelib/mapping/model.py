@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from sagelib.encoder import Sentences
 from sagelib.mapping.metaphors import KINDS
 from sagelib.mapping.presets import MappingSettings
+from sagelib.mapping.tagger import Tagger
 from sagelib.pointer.lstm import BiLSTM
 from sagelib.pointer.model import GlobalPointer, span_loss
 
@@ -21,6 +22,7 @@ class Scores(NamedTuple):
     spans: Tensor  # [sentences, types, longest, longest], with -inf where there is no span
     links: Tensor  # [sentences, 2, longest, longest]: a source's start to its target's start, and end to end
     pooled: Tensor  # [sentences, width]
+    tags: Tensor  # [sentences, longest, outputs]: the tagger's. A model with no tagger has no outputs
 
 
 class PairScorer(nn.Module):
@@ -38,19 +40,22 @@ class PairScorer(nn.Module):
         self.spans = GlobalPointer(2 * settings.lstm, len(TYPES), settings.size, rope=True)
         self.links = GlobalPointer(2 * settings.lstm, 4, settings.size, rope=True)
         nn.init.zeros_(self.links.qk.bias)  # a link is added to a span's score, so it starts at 0 and not at -5
-        if settings.calibrate:  # a logistic regression, which is fitted after the rest
+        self.tagger = Tagger(width, 2 * settings.lstm, settings.tagger, settings.dropout) if settings.tagger else None
+        if settings.calibrate and not settings.tagger:  # a saved model may have a regression in its place
             self.sentence = nn.Linear(CUES + 2 * settings.lstm, 1).requires_grad_(False)
 
     def forward(self, h: Tensor, characters: Sentences) -> Scores:
         """From the encoder's vectors h, [characters, width]."""
         kept = self.dropout(h.new_ones(len(characters.lengths), h.shape[1]))  # each sentence loses some dimensions
-        h = self.dropout(self.context(h * kept[characters.owner], characters))
+        encoded = h * kept[characters.owner]
+        h = self.dropout(self.context(encoded, characters))
         spans, halves = self.spans(h, characters), self.links(h, characters)
         everywhere = torch.ones(spans.shape[-2:], dtype=torch.bool, device=h.device)
         # GlobalPointer fills only i <= j, and a target may come first. So each link map is made of two triangles.
         links = torch.where(everywhere.triu(), halves[:, :2], halves[:, 2:].mT)
         pooled = characters.pad(h).masked_fill(~characters.is_token[..., None], -torch.inf).amax(1)
-        return Scores(spans.masked_fill(everywhere.triu(self.longest_span), -torch.inf), links, pooled)
+        tags = characters.pad(self.tagger(encoded, h) if self.tagger else h[:, :0])
+        return Scores(spans.masked_fill(everywhere.triu(self.longest_span), -torch.inf), links, pooled, tags)
 
 
 def target_scores(scores: Scores, sentence: int, i: int, j: int) -> Tensor:

@@ -6,10 +6,12 @@ from typing import Self
 from sagelib.errors import UserError
 from sagelib.settings import FEW_STEPS, REPLAY, Presets, Settings, setting
 
+TAGGER = 192
+
 
 @dataclass(frozen=True)
 class MappingSettings(Settings):
-    SHAPE = (*Settings.SHAPE, "size", "lstm")
+    SHAPE = (*Settings.SHAPE, "size", "lstm", "tagger")
 
     size: int = setting(64, "of q and k; an even number", 2)
     lstm: int = setting(192, "width, each way, of the BiLSTM between the encoder and the pointer", 1)
@@ -21,7 +23,8 @@ class MappingSettings(Settings):
         300, "repeat a small train split within each epoch, so as to take this many steps in all", 0
     )
     csr_sentences: int = setting(0, "also learn the sources of this many sentences of csr", 0)
-    calibrate: bool = setting(False, "learn from configure's train works which sentences of prose to flag")
+    calibrate: bool = setting(False, "learn from essays what to mark in prose, and set the threshold on configure")
+    tagger: int = setting(0, f"width of the hidden layer of the tagger that calibrate trains; 0 for {TAGGER}", 0)
     replay: float = setting(0.0, REPLAY, 0)
 
     def __post_init__(self) -> None:
@@ -38,7 +41,7 @@ PRESETS = Presets(
     {
         "quick": _QUICK,
         "full": replace(_QUICK, frozen=False, frozen_layers=3, learning_rate=1e-3, dropout=0.1),
-        "prose": replace(_QUICK, csr_sentences=2400, calibrate=True),
+        "prose": replace(_QUICK, encoder_layers=8, epochs=4, dropout=0.4, calibrate=True, tagger=TAGGER),
     }
 )
 preset = PRESETS.choose

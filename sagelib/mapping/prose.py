@@ -1,25 +1,20 @@
-"""For running prose, where few sentences are figurative: a logistic regression that judges the whole sentence.
+"""The logistic regression by which a calibrated model that has no tagger judges a whole sentence.
 
-It is fitted on sentences that are labelled figurative or not, and raises or lowers the scores of their sources.
+No model is given one any more. Those that users saved with one keep it, so that they mark what they always did.
 """
 
-import logging
 import math
 from collections.abc import Sequence
 
-import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from sagelib.mapping.decoding import source_scores
 from sagelib.mapping.markers import has_marker
 from sagelib.mapping.model import TARGET, TYPES, Scores
 
-log = logging.getLogger(__name__)
-
 MOST_LOWERED = 3.5  # configure marks few verb metaphors, so the regression may not overrule a source by more
 CUE_WEIGHT = 5.0  # scales the cues up, so that the penalty on the weights spares them
-FOLDS = 5
 ACTION = TYPES.index("action")
 
 
@@ -37,27 +32,3 @@ def rescored(scores: Scores, sentence: Tensor) -> Tensor:
     likeliest = (sources - MOST_LOWERED * is_action).flatten(1).argmax(1, keepdim=True)
     capped = sources.flatten(1).minimum(sentence).scatter(1, likeliest, sentence)
     return capped.view_as(sources).maximum(sources - MOST_LOWERED)
-
-
-def calibrate(layer: nn.Linear, x: np.ndarray, best_source: np.ndarray, figurative: np.ndarray) -> float:
-    """Fit the regression into `layer`. Returns the threshold with the best sentence F1 in cross-validation.
-
-    Args:
-        layer: takes the weights.
-        x: the `features` of each sentence. Those of one work are together, so that few works span two folds.
-        best_source: the score of each sentence's best source.
-        figurative: each sentence's label.
-    """
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.metrics import precision_recall_curve
-    from sklearn.model_selection import KFold, cross_val_predict
-
-    regression = LogisticRegression(C=0.1, solver="newton-cholesky")
-    held_out = cross_val_predict(regression, x, figurative, cv=KFold(FOLDS), method="decision_function")
-    precision, recall, thresholds = precision_recall_curve(figurative, np.maximum(held_out, best_source - MOST_LOWERED))
-    f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-9)
-    regression.fit(x, figurative)
-    layer.load_state_dict({"weight": torch.tensor(regression.coef_), "bias": torch.tensor(regression.intercept_)})
-    threshold = round(float(thresholds[f1[:-1].argmax()]), 2)
-    log.info("Calibrated on %d sentences: threshold %.2f, F1 %.3f on held-out folds.", len(x), threshold, f1.max())
-    return threshold

@@ -14,7 +14,7 @@ from sagelib.formats import page
 from sagelib.formats.text import safe
 from sagelib.mapping.formats import MENTIONS
 from sagelib.mapping.markers import marker_of
-from sagelib.mapping.metaphors import KINDS, Metaphor
+from sagelib.mapping.metaphors import CATEGORIES, KINDS, Metaphor
 from sagelib.syntax.parsers import Parser
 from sagelib.syntax.tree import Tree, head_word, path_between
 
@@ -53,8 +53,10 @@ def mentions(rows: pd.DataFrame, parser: str = "auto", column: str = "predicted"
         source, target, kind, score = metaphor
         path = describe(trees[row], arcs_between(trees[row], metaphor)) if target and row in trees else None
         words = (text, source.text, target and target.text, kind, score and round(score, 2), marker_of(text, metaphor))
-        table.append((*places[row], *words, path, source.start_idx, target and target.start_idx))
-    names = [*PLACE, "sentence", "source", "target", "kind", "score", "marker", "path", "source_start", "target_start"]
+        starts = (source.start_idx, target and target.start_idx)
+        table.append((*places[row], *words, path, metaphor.construction, metaphor.domain, *starts))
+    names = [*PLACE, "sentence", "source", "target", "kind", "score", "marker", "path", *CATEGORIES]
+    names += ["source_start", "target_start"]
     own = own_cells(rows, [mention.row for mention in found], ["tree", "metaphors"])
     return MENTIONS.beside(pd.DataFrame(table, columns=names, dtype=object), own)
 
@@ -97,9 +99,13 @@ def totals(rows: pd.DataFrame) -> str:
 
 
 def counts(rows: pd.DataFrame) -> str:
-    kinds = Counter(mention.metaphor.kind for mention in listed(rows))
-    by_kind = ", ".join(f"{kind} {chinese} {kinds[kind]:,}" for kind, chinese in KINDS.items() if kinds[kind])
-    return f"{totals(rows)} By kind: {by_kind}." if kinds else totals(rows)
+    parts = [totals(rows)]
+    for name, chinese in {"kind": KINDS, **CATEGORIES}.items():
+        values = Counter(filter(None, (getattr(mention.metaphor, name) for mention in listed(rows))))
+        each = (" ".join(filter(None, [x, chinese.get(x), f"{count:,}"])) for x, count in values.most_common())
+        if values:
+            parts.append(f"By {name}: {', '.join(each)}.")
+    return " ".join(parts)
 
 
 def to_html(rows: pd.DataFrame, title: str = "", threshold: float | None = None) -> str:
@@ -110,14 +116,14 @@ def to_html(rows: pd.DataFrame, title: str = "", threshold: float | None = None)
         [
             page.link(f"S{number}", number),
             *map(safe, [places[row], m.target.text if m.target else "–", marker_of(text, m), m.source.text]),
-            m.kind,
+            *map(safe, [m.kind, m.construction or "", m.domain or ""]),
             "✎" * corrected[row] if m.score is None else f"{m.score:+.1f}",
         ]
         for number, (row, text, m) in enumerate(listed(rows), 1)
     ]
-    header = ["no.", "¶", "target", "marker", "source", "kind", "score"]
+    header = ["no.", "¶", "target", "marker", "source", "kind", *CATEGORIES, "score"]
     threshold = rows.attrs.get("threshold") if threshold is None else threshold
-    summary = f"{counts(rows)} {page.caution(threshold, sum(corrected))}"
+    summary = f"{safe(counts(rows))} {page.caution(threshold, sum(corrected))}"
     table = ["<h2>The metaphors</h2>", page.table(header, lines)] if lines else []
     return page.page(title or origin_of(rows) or "Metaphors", f"<p>{summary}</p>", KEY, marked(rows), *table)
 
@@ -125,6 +131,7 @@ def to_html(rows: pd.DataFrame, title: str = "", threshold: float | None = None)
 def _marks(metaphor: Metaphor, number: int, click: str) -> Iterator[page.Mark]:
     source, target, kind, score = metaphor
     note = f"{target.text if target else '(no target)'} ← {source.text}: {kind}"
+    note += "".join(f", {name} {value}" for name in CATEGORIES if (value := getattr(metaphor, name)))
     note += "" if score is None else f", score {score:+.1f}"
     here, there = f"S{number}", f"T{number}"
     yield page.Mark(source.start_idx, source.end_idx, "mark", here, there if target else here, note, click)

@@ -1,6 +1,7 @@
 """How good predicted metaphors are: as pairs, as spans, and as sentences that are flagged."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from sagelib.intervals import bootstrap_interval
 from sagelib.mapping.markers import has_marker
-from sagelib.mapping.metaphors import KINDS, Metaphor
+from sagelib.mapping.metaphors import CATEGORIES, KINDS, Metaphor, Span
 
 Sentences = Iterable[list[Metaphor]]  # the metaphors of each sentence
 
@@ -18,18 +19,24 @@ def score(rows: pd.DataFrame) -> dict[str, Any]:
 
     A pair is right if both of its spans are exact, and a span if its type is right too. Sentences that are labelled
     only as `figurative` or not have no pairs or spans to score. `marker` is the marker list, on the same sentences.
+    The scores of `source` forgive wrong boundaries: a source is found if a predicted one overlaps it.
     """
     result: dict[str, Any] = {"sentences": len(rows)}
     if len(spanned := rows[rows["metaphors"].notna()]):
         gold, predicted = spanned["metaphors"], spanned["predicted"]
         result |= _rates("pair", _counts(gold, predicted, pairs)) | _rates("span", _counts(gold, predicted, spans))
         result["per_kind"] = {kind: _found(gold, predicted, kind) for kind in KINDS}
+        result |= _by_overlap(gold, predicted)
     truth = figurative(rows).to_numpy()
     flagged, marked = rows["predicted"].map(bool).to_numpy(bool), rows["text"].map(has_marker).to_numpy(bool)
     by_model, by_markers = (np.c_[truth & said, truth, said].astype(int) for said in (flagged, marked))
     gain = bootstrap_interval(np.c_[by_model, by_markers], lambda both: _f1(both[:, :3]) - _f1(both[:, 3:]))
     result |= _rates("sentence", by_model) | _rates("marker", by_markers)
-    return result | {"gain_over_markers_interval": gain, "flagged": float(flagged.mean())}
+    result |= {"gain_over_markers_interval": gain, "flagged": float(flagged.mean())}
+    group = np.where(rows["text"].map(partial(has_marker, old_spellings=True)), "marker", "no marker")
+    if "figure" in rows:  # configure's, which says 比喻 or 比拟
+        group = np.where(group == "marker", group, rows["figure"].fillna("").map("{}, no marker".format))
+    return result | {"flagged_by_group": _shares(flagged, np.where(truth, group, "not figurative"), "flagged")}
 
 
 def figurative(rows: pd.DataFrame) -> pd.Series:
@@ -49,6 +56,49 @@ def spans(metaphors: Sequence[Metaphor]) -> set[Any]:
 
 def pooled_f1(gold: Sentences, predicted: Sentences, units: Callable[[list[Metaphor]], set[Any]] = pairs) -> float:
     return _f1(_counts(gold, predicted, units))
+
+
+def matched(true: Sequence[Metaphor], said: Sequence[Metaphor]) -> dict[Span, Span]:
+    """Pair each true source of a sentence with a predicted one that overlaps it. None is used twice."""
+    free, found = sorted({metaphor.source for metaphor in said}), {}
+    for source in sorted({metaphor.source for metaphor in true}):
+        if other := next(filter(source.overlaps, free), None):
+            found[source] = other
+            free.remove(other)
+    return found
+
+
+def source_counts(gold: Sentences, predicted: Sentences) -> np.ndarray:
+    """For each sentence, the sources that are matched, the true ones, and the predicted ones."""
+    both = zip(gold, predicted, strict=True)
+    return np.array([(len(matched(*pair)), *(len({m.source for m in side}) for side in pair)) for pair in both])
+
+
+def _by_overlap(gold: Sentences, predicted: Sentences) -> dict[str, Any]:
+    """Score the sources, and then, of those that were found, the target, the construction and the domain."""
+    outcomes: list[dict[str, Any]] = []
+    for true, said in zip(gold, predicted, strict=True):
+        partners = matched(true, said)
+        for source, labelled in {metaphor.source: metaphor for metaphor in true}.items():
+            outcomes.append({"labelled as": labelled.construction, "found": source in partners})
+            if found := [metaphor for metaphor in said if metaphor.source == partners.get(source)]:
+                targets = [metaphor.target for metaphor in true if metaphor.source == source]
+                outcomes[-1]["target"] = all(_is_among(metaphor.target, targets) for metaphor in found)
+                known = (name for name in CATEGORIES if getattr(labelled, name))
+                outcomes[-1] |= {name: getattr(labelled, name) == getattr(found[0], name) for name in known}
+    table = pd.DataFrame(outcomes, columns=["labelled as", "found", "target", *CATEGORIES])
+    right = table[["target", *CATEGORIES]].astype(float).mean().dropna()
+    result = _rates("source", source_counts(gold, predicted)) | right.add_suffix("_accuracy").to_dict()
+    return result | {"per_construction": _shares(table["found"], table["labelled as"], "source_recall")}
+
+
+def _is_among(target: Span | None, true: list[Span | None]) -> bool:
+    return any(target.overlaps(other) if target and other else target == other for other in true)
+
+
+def _shares(flags: Any, groups: Any, name: str) -> dict[str, dict[str, float]]:
+    """For each group, the share of its flags that are true, and its size."""
+    return pd.Series(flags, dtype=float).groupby(groups).agg(**{name: "mean", "support": "size"}).to_dict("index")
 
 
 def _counts(gold: Sentences, predicted: Sentences, units: Callable[[list[Metaphor]], set[Any]]) -> np.ndarray:

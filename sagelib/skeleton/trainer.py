@@ -114,7 +114,7 @@ class Run:
     start: TaskModel | None
 
     def train(self, checkpoint: Checkpoint | None) -> Any:
-        keys, is_dev = self.plan.rows["text"].map(sentence_keys), self.plan.rows["split"] == "dev"
+        keys, is_dev = self.plan.rows["text"].map(sentence_keys), self.plan.rows["split"].str.endswith("dev")
         earlier = self.start.texts if self.start else {}
         for split, own in {"train": keys[~is_dev], "dev": keys[is_dev]}.items():
             self.model.texts[split] = earlier.get(split, frozenset()).union(*own)

@@ -14,23 +14,23 @@ from hypothesis import given
 from sklearn.metrics import f1_score
 
 from sagelib.cli import main
-from sagelib.corpora import select
 from sagelib.encoder import Encoder, Sentences
 from sagelib.encoder.states import AT_ONCE
 from sagelib.errors import UserError
 from sagelib.export import plain_records, write_table
 from sagelib.hardware import Hardware
 from sagelib.mapping import prose
-from sagelib.mapping import train as training
 from sagelib.mapping.corpus import read
 from sagelib.mapping.decoding import decode, source_scores
 from sagelib.mapping.finder import Finder
+from sagelib.mapping.loss import maps_loss
 from sagelib.mapping.markers import has_marker
 from sagelib.mapping.metaphors import Metaphor, Span, above
 from sagelib.mapping.model import TARGET, PairScorer, Scores, pair_loss
 from sagelib.mapping.presets import preset
 from sagelib.mapping.scores import score
-from sagelib.mapping.train import load_or_train, train
+from sagelib.mapping.tagger import OUTPUTS
+from sagelib.mapping.train import train
 from sagelib.paths import bundled
 from sagelib.settings import BERT
 
@@ -49,7 +49,7 @@ def read_records(tmp_path, *records):
 def maps(length, spans, links=()):
     """Scores of -9, but for these (type, i, j, score) and (map, from, to, score)."""
     table = torch.full((1, 5, length, length), -9.0).masked_fill(torch.ones(length, length).tril(-1) > 0, -math.inf)
-    scores = Scores(table, torch.zeros(1, 2, length, length), torch.zeros(1, 2))
+    scores = Scores(table, torch.zeros(1, 2, length, length), torch.zeros(1, 2), torch.zeros(1, length, 0))
     for part, cells in ((scores.spans, spans), (scores.links, links)):
         for *cell, value in cells:
             part[0, *cell] = value
@@ -159,12 +159,10 @@ def test_the_loss_equals_a_loop_over_spans():
 
 
 def test_csr_accepts_any_source_that_ends_with_its_head_word_and_judges_no_other_kind():
-    def loss(*spans, is_csr=True):
-        return training._loss(
-            maps(10, spans), [(list(range(10)), [Metaphor(Span(4, 4, "刀"), None, "source")], is_csr)]
-        )
+    def loss(*spans, split="csr"):
+        return maps_loss(maps(10, spans), [(list(range(10)), [Metaphor(Span(4, 4, "刀"), None, "source")], split)])
 
-    assert loss((0, 3, 4, 9), (1, 2, 2, 9)) < 0.1 < 5 < loss((0, 3, 4, 9), is_csr=False)
+    assert loss((0, 3, 4, 9), (1, 2, 2, 9)) < 0.1 < 5 < loss((0, 3, 4, 9), split="train")
     assert loss((0, 4, 5, 9)) > 5
 
 
@@ -178,18 +176,21 @@ def test_decoding_follows_the_links_and_keeps_one_of_each_metaphor():
     assert [metaphor.score for metaphor in found] == pytest.approx([3, 0.5, 2], abs=1e-3)
 
 
+def test_only_a_model_for_prose_takes_a_doubtful_target():
+    def targets(best, outputs):
+        scores = maps(10, [(0, 3, 4, 3), (TARGET, 0, 1, best), (TARGET, 8, 8, best - 0.5)])
+        scores = scores._replace(tags=torch.zeros(1, 10, outputs))
+        return [metaphor.target for metaphor in decode(TEXT, range(10), scores, source_scores(scores)[0], 0)]
+
+    assert [targets(-1, 0), targets(-1, sum(OUTPUTS)), targets(-3, sum(OUTPUTS))] == [[None], [MOON], [None]]
+
+
 def test_a_sentences_score_lifts_its_likeliest_source_and_cannot_bury_a_sure_verb():
     scores, cells = maps(10, [(0, 3, 4, -2), (1, 6, 6, 1), (0, 8, 8, -3)]), ([3, 6, 8], [4, 6, 8])
     assert prose.rescored(scores, torch.tensor([2.0]))[0][cells].tolist() == pytest.approx([2, 1, -3], abs=0.02)
     assert prose.rescored(scores, torch.tensor([-8.0]))[0][cells].tolist() == pytest.approx(
         [-5.5, -2.5, -6.5], abs=0.02
     )
-
-
-def test_calibration_finds_the_feature_that_matters():
-    x, layer = np.random.default_rng(0).normal(size=(300, 3)) * 5, torch.nn.Linear(3, 1)
-    threshold = prose.calibrate(layer, x, np.full(300, -20.0), truth := x[:, 1] > 6)
-    assert f1_score(truth, layer(torch.tensor(x).float())[:, 0] > threshold) > 0.95
 
 
 @pytest.fixture(scope="module", params=["quick", "prose"])
@@ -232,21 +233,6 @@ def test_it_can_overfit_pairs(hardware, tmp_path):
     before = dict(Encoder(BERT).model.named_parameters())
     changed = {name for name, x in model.encoder.model.named_parameters() if not x.equal(before[name])}
     assert {name[:15] for name in changed if "pooler" not in name} == {"encoder.layer.1"}
-
-
-def test_prose_learns_from_other_corpora_but_from_no_scored_sentence(hardware, monkeypatch, tmp_path):
-    sample = read("sample")
-    mine, others = sample[::2], sample.sample(frac=1, random_state=0).assign(split="train")
-    works = others.assign(figurative=others["label"] == "noun", split=["test"] * 20 + ["train"] * 280)
-    monkeypatch.setattr(training, "read", {"configure": works, "csr:train": others}.get)
-    settings = preset("prose", csr_sentences=100, **SMALL)
-    taken = set(training.prepare(mine, settings, None).rows.query("split in ('csr', 'configure')")["text"])
-    assert len(taken) > 200
-    assert taken.isdisjoint([*mine["text"][mine["split"] != "train"], *select(works, "test")["text"]])
-    first, again = (load_or_train(mine, settings, hardware, tmp_path) for _ in range(2))
-    assert first.threshold == again.threshold != Finder(settings, first.encoder, hardware).threshold
-    assert again.predict(sample).equals(first.predict(sample))
-    assert again.caution() is None
 
 
 def test_what_cannot_be_learned_is_refused():

@@ -15,6 +15,7 @@ from sagelib.cli import main
 from sagelib.encoder import Sentences
 from sagelib.errors import UserError
 from sagelib.hardware import Hardware
+from sagelib.mapping import loss as mapping_loss
 from sagelib.mapping import train as mapping_training
 from sagelib.metaphor import PROBABILITIES
 from sagelib.metaphor import train as training
@@ -69,8 +70,8 @@ EDITS = {
     "RoPE": ("ner", pointer, "rotate", lambda x: x),
     "the entities' loss": ("ner", ner_training, "span_loss", scaled(ner_training.span_loss)),
     "the entities' labels": ("ner", ner_training, "within", lambda entities, *_: entities[:1]),
-    "the pairs' loss": ("mapping", mapping_training, "_loss", scaled(mapping_training._loss)),
-    "the pairs' labels": ("mapping", mapping_training, "_cell", lambda span, _: (span.end_idx,) * 2),
+    "the pairs' loss": ("mapping", mapping_training, "maps_loss", scaled(mapping_training.maps_loss)),
+    "the pairs' labels": ("mapping", mapping_loss, "cell_of", lambda span, _: (span.end_idx,) * 2),
 }
 
 

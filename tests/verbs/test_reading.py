@@ -89,3 +89,13 @@ def test_a_tree_in_json_is_a_tree_with_no_task_too(tmp_path):
 @pytest.mark.full("ud-gsdsimp")
 def test_a_treebank_brings_its_own_trees_with_no_task():
     assert list(sagelib.read("ud-gsdsimp:dev")["tree"]) == list(sagelib.read("ud-gsdsimp:dev", "syntax")["tree"])
+
+
+@pytest.mark.parametrize("name", ["essays", "shiji"])
+def test_a_users_folder_wins_over_a_corpus_with_a_common_name(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).mkdir()
+    (tmp_path / name / "a.txt").write_text("天亮了。", "utf-8")
+    assert list(sagelib.read(name)["text"]) == ["天亮了。"]
+    with pytest.raises(UserError, match=f"sagelib fetch {name}"):
+        sagelib.read(f"{name}:")

@@ -1,5 +1,6 @@
 """A text of the user's with its metaphors marked, and the tree of any one of them."""
 
+from functools import partial
 from typing import Any
 
 import ipywidgets
@@ -9,7 +10,7 @@ from sagelib.corpora.corrections import Corrections
 from sagelib.formats.text import safe
 from sagelib.mapping import corpus, report
 from sagelib.mapping.finder import Finder
-from sagelib.mapping.metaphors import KINDS, Metaphor, Span, above, in_order
+from sagelib.mapping.metaphors import CATEGORIES, KINDS, Metaphor, Span, above, in_order
 from sagelib.syntax.parsers import Parser
 from sagelib.views.metaphors import path_drawing
 from sagelib.views.widgets.elements import Choice, button, group
@@ -17,10 +18,10 @@ from sagelib.views.widgets.marked_text import MarkedText
 
 REACH = 4.0  # of the slider, to each side of the model's own threshold
 HELP = (
-    "A lower threshold finds more metaphors, and makes more mistakes. Click a marked word to see its tree below, "
-    "change its kind or reject it. To add a metaphor, select its source and press <b>Source</b>; then select its "
-    "target and press <b>Target</b>. To move the edge of a source, click it, select the right characters, and press "
-    "<b>Source</b>."
+    "A lower threshold finds more metaphors, and makes more mistakes. Click a marked word to see its tree below, to "
+    "change its kind, construction or domain, or to reject it. To add a metaphor, select its source and press "
+    "<b>Source</b>; then select its target and press <b>Target</b>. To move the edge of a source, click it, select the "
+    "right characters, and press <b>Source</b>."
 )
 
 
@@ -50,10 +51,11 @@ class MetaphorFinder(MarkedText):
         )
         self.source, self.target = button("Source", self.mark_source), button("Target", self.mark_target)
         self.kind = Choice(lambda kind: self._change(kind=kind), "How the source is shown", 150)
+        self.categories = {name: Choice(partial(self._put_in, name), f"Its {name}", 150) for name in CATEGORIES}
         self.no_target = button("Remove target", lambda: self._change(target=None))
         self.reject = button("Reject", lambda: self.correct(self._others()), "This is no metaphor")
         tools = [group("Mark the selection as", self.source, self.target)]
-        tools.append(group("This metaphor", self.kind, self.no_target, self.reject))
+        tools.append(group("This metaphor", self.kind, *self.categories.values(), self.no_target, self.reject))
         super().__init__(corrections or corpus.corrections(), "Find metaphors", tools, HELP)
         self.tree = self.below.add_class("sage-fit")
         self.heading.children += (group("Threshold", self.threshold).add_class("sage-right"),)
@@ -66,7 +68,8 @@ class MetaphorFinder(MarkedText):
             if self.chosen and self.chosen.source.overlaps(source):
                 self._change(source=source)
             else:
-                self.correct([*self.finds, new := Metaphor(source, None, "source")], new)
+                new = Metaphor(source, None, "source", **self.model.categories(self.sentence, source))
+                self.correct([*self.finds, new], new)
 
     def mark_target(self) -> None:
         if self.selection:
@@ -80,6 +83,9 @@ class MetaphorFinder(MarkedText):
         if self.chosen:
             changed = self.chosen._replace(**fields, score=None)
             self.correct([*self._others(), changed], changed)
+
+    def _put_in(self, category: str, value: str) -> None:
+        self._change(**{category: value})
 
     def _others(self) -> list[Metaphor]:
         return [metaphor for metaphor in self.finds if metaphor != self.chosen]
@@ -108,6 +114,11 @@ class MetaphorFinder(MarkedText):
         self.target.disabled = not (selected and chosen) or selected.overlaps(chosen.source)
         self.no_target.disabled, self.reject.disabled = not (chosen and chosen.target), not chosen
         self.kind.show({kind: f"{kind} {name}" for kind, name in KINDS.items() if chosen}, chosen and chosen.kind)
+        for name, known in CATEGORIES.items():
+            value = getattr(chosen, name, None)
+            own = {value: value} if value else {}  # which may be a name of the user's
+            options = own | {ours: f"{ours} {chinese}" for ours, chinese in known.items()}
+            self.categories[name].show(options if chosen else {}, value, "" if value else name)
         self._show_tree()
         said = (
             f"<b>{safe(chosen.target.text if chosen.target else '?')} ← {safe(chosen.source.text)}</b>. "

@@ -18,7 +18,7 @@ from sagelib.mapping.scores import score
 from sagelib.ner.scores import micro_f1
 from sagelib.views import sample_file
 
-DRAWS = 5
+DRAWS, PROSE_DRAWS = 5, 3
 
 
 def predictor(start: Any, rows: pd.DataFrame) -> Callable[[Any], pd.DataFrame]:
@@ -58,20 +58,20 @@ def measure_prose() -> None:
     def scores(model: Any) -> pd.Series:
         return 100 * pd.Series({"cmre": score(cmre(model))["pair_f1"], "configure": score(works(model))["sentence_f1"]})
 
-    essay = start.predict(sagelib.read(sample_file("essay.jsonl"), "mapping"))
+    essay = start.predict(sagelib.read(sample_file("corrections-first.jsonl"), "mapping"))
     dev = start.predict(sagelib.read("cmre:dev", "mapping")[:200])
     plain = start.predict(sagelib.read("configure:train", "mapping").query("figurative == False")[:500])
     plain["metaphors"] = [[] for _ in plain.index]
     before = scores(start)
     print(before.round(1).to_string())
     for name, found, size in [
-        ("essay", essay, 4),
+        ("sample essays", essay, 4),
         ("cmre dev", dev, 4),
         ("rejections", plain, 4),
         ("cmre dev", dev, 30),
     ]:
         wrong = found[~is_right(found, "metaphors")]
-        models = (tuned(start, wrong.sample(size, random_state=seed), "metaphors") for seed in range(DRAWS))
+        models = (tuned(start, wrong.sample(size, random_state=seed), "metaphors") for seed in range(PROSE_DRAWS))
         say(f"{size} wrong, {name}", [{"learned": count, **scores(model) - before} for model, count in models])
 
 

@@ -10,6 +10,8 @@ from sagelib.mapping.corpus import read
 from sagelib.mapping.presets import MappingSettings
 
 LONGEST_FROM_CSR = 90  # characters; a batch's score maps grow with the square of its longest sentence
+FIGURES = paths.bundled("data") / "sample" / "figures.jsonl"
+REPLAYED_PAIRS = 100
 
 
 def extra_rows(settings: MappingSettings, scored: list[str]) -> list[pd.DataFrame]:
@@ -24,6 +26,12 @@ def extra_rows(settings: MappingSettings, scored: list[str]) -> list[pd.DataFram
     return parts
 
 
+def to_replay(settings: MappingSettings) -> pd.DataFrame:
+    """Return the sample, and for a calibrated model some minimal pairs too, which read more like literary prose."""
+    pairs = [read(FIGURES)[: 2 * REPLAYED_PAIRS]] if settings.calibrate else []
+    return pd.concat([read("sample"), *pairs], ignore_index=True)
+
+
 def _from_csr(count: int, scored: list[str]) -> pd.DataFrame:
     """Return the same rows for every seed."""
     rows = without_near_copies(read("csr:train"), scored)
@@ -35,7 +43,7 @@ def _from_csr(count: int, scored: list[str]) -> pd.DataFrame:
 
 def _for_prose(works: pd.DataFrame, essays: pd.DataFrame) -> pd.DataFrame:
     """Return running prose and sentences of our own, and configure's literal sentences, which set the threshold."""
-    written = read(paths.bundled("data") / "sample" / "figures.jsonl")
+    written = read(FIGURES)
     literal = select(works, "train").query("figurative == False")
     parts = {
         "essays": select(essays, "train"),

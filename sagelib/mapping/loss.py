@@ -9,12 +9,12 @@ from sagelib.mapping.model import TARGET, TYPES, Scores, pair_loss
 from sagelib.mapping.tagger import category_loss, figure_loss
 from sagelib.skeleton.replay import divergence
 
-EVIDENCE_WEIGHT = 0.3  # in the replay, against the spans
+EVIDENCE_WEIGHT = 3.0  # in the replay, against the spans
 
 
 def drift(now: tuple[Tensor, list[Tensor]], at_first: tuple[Tensor, list[Tensor]]) -> Tensor:
-    """Return how far the spans' scores have moved, and the evidence, which is held even far from the threshold."""
-    moved = sum((new - old).square().mean() for new, old in zip(now[1], at_first[1], strict=True))
+    """Return how far the spans' scores have moved, and each sentence's evidence, even far from the threshold."""
+    moved = sum((new.logsumexp(0) - old.logsumexp(0)).square() for new, old in zip(now[1], at_first[1], strict=True))
     return divergence(now[0], at_first[0]) + EVIDENCE_WEIGHT * moved
 
 

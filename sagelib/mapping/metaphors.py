@@ -53,10 +53,10 @@ class Metaphor(_Pair):
     def spans(self) -> list[Span]:
         return [self.source, self.target] if self.target else [self.source]
 
-    def _asdict(self) -> dict[str, Any]:  # type: ignore[misc]
+    def _asdict(self) -> dict[str, Any]:
         return super()._asdict() | vars(self)
 
-    def _replace(self, **changes: Any) -> Self:  # type: ignore[misc]
+    def _replace(self, **changes: Any) -> Self:
         return type(self)(**self._asdict() | changes)
 
     def __repr__(self) -> str:

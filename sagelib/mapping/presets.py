@@ -41,7 +41,7 @@ PRESETS = Presets(
     {
         "quick": _QUICK,
         "full": replace(_QUICK, frozen=False, frozen_layers=3, learning_rate=1e-3, dropout=0.1),
-        "prose": replace(_QUICK, encoder_layers=8, epochs=4, dropout=0.4, calibrate=True, tagger=TAGGER),
+        "prose": replace(_QUICK, encoder_layers=8, epochs=4, dropout=0.4, calibrate=True, tagger=TAGGER, seed=1),
     }
 )
 preset = PRESETS.choose

@@ -64,6 +64,7 @@ def live_sources(evidence: Tensor, spans: Tensor, threshold: float) -> Tensor:
     """
     covering = spans.logcumsumexp(0).flip(1).logcumsumexp(1).flip(1).diagonal()  # of all the spans around a character
     scores = (1 - MAPS_WEIGHT) * evidence + MAPS_WEIGHT * covering[: len(evidence)]
+    scores += (scores.logsumexp(0) - scores.max() - 1).relu()  # a figure may be spread thinly over many characters
     picked, taken = torch.full_like(spans, -torch.inf), set[int]()
     for at in scores.topk(int((scores > threshold).sum())).indices.tolist():
         i, after = divmod(int(spans[: at + 1, at:].argmax()), len(spans) - at)

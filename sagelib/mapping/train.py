@@ -10,8 +10,7 @@ from torch import Tensor
 from sagelib.corpora import labelled, select, training_rows
 from sagelib.encoder.states import batches_by_length
 from sagelib.errors import UserError, excerpt
-from sagelib.mapping.corpus import read
-from sagelib.mapping.extras import extra_rows
+from sagelib.mapping.extras import extra_rows, to_replay
 from sagelib.mapping.finder import Example, Finder
 from sagelib.mapping.loss import drift, maps_loss, tagger_loss
 from sagelib.mapping.presets import TAGGER, MappingSettings
@@ -25,6 +24,7 @@ from sagelib.training import fit, repeated
 log = logging.getLogger(__name__)
 
 STEPS_EACH, MOST_STEPS = 5, 300  # for each corrected sentence, and for all of them
+TAGGER_STEPS = 100  # more, for a model with a tagger, whose replay holds it more firmly
 FALSE_ALARMS = 0.045  # the share of configure's literal sentences above the threshold; docs/mapping.md says why
 LOWEST = -4.0  # of the thresholds that are considered
 RUNNING_TEXT = 1 / 3  # a corpus in which a greater share of the sentences is figurative is a collection of examples
@@ -43,7 +43,8 @@ def prepare(corpus: pd.DataFrame, settings: MappingSettings, start: Finder | Non
     if len(longest) > settings.longest_span:
         raise UserError(f"the span {excerpt(longest)} has {len(longest)} characters; set longest_span to that")
     if settings.replay and settings.min_steps == FEW_STEPS["min_steps"]:  # unless the user chose another number
-        settings = settings.changed(min_steps=max(settings.min_steps, min(STEPS_EACH * len(rows), MOST_STEPS)))
+        steps = STEPS_EACH * len(rows) + (TAGGER_STEPS if settings.tagger else 0)
+        settings = settings.changed(min_steps=max(settings.min_steps, min(steps, MOST_STEPS)))
     scored = [*rows["text"][rows["split"] == "dev"], *select(corpus, "test")["text"]]
     if settings.calibrate and not (settings.tagger or start):
         settings = settings.changed(tagger=TAGGER)
@@ -89,7 +90,7 @@ def learn(model: Finder, rows: pd.DataFrame, checkpoint: Checkpoint | None) -> N
 
     learned = repeated(examples, settings.min_steps, settings)
     rates = dict.fromkeys(model.encoder.parameters(), settings.encoder_rate)
-    again = with_noise(replayed(model, read("sample"), texts)) if settings.replay else []
+    again = with_noise(replayed(model, to_replay(settings), texts)) if settings.replay else []
     loss = with_replay(loss_of, replayed_scores, again, settings.replay, drift)
     history = fit(model, learned, loss, dev_score if dev else None, settings, hardware, checkpoint, rates)
     if literal:

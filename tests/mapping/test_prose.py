@@ -91,6 +91,8 @@ def test_the_sources_equal_a_loop_over_characters():
         around = [[(i, j) for i, j in cells if i <= at <= j] for at in range(6)]
         by_maps = torch.tensor([math.log(sum(spans[cell].exp() for cell in own)) for own in around])
         scores, expected = torch.lerp(evidence, by_maps, tagger.MAPS_WEIGHT).tolist(), {}
+        spread = math.log(sum(map(math.exp, scores))) - max(scores)
+        scores = [value + max(0, spread - 1) for value in scores]
         for value, own in sorted(zip(scores, around, strict=True), reverse=True):
             i, j = max(own, key=spans.__getitem__)
             if value > -0.5 and all(j < first or last < i for first, last in expected):

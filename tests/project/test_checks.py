@@ -91,6 +91,9 @@ MISTAKES = {
     "12.1": lambda text, ends: "".join(" " * (p > 0.5) + c for c, p in zip(text, ends, strict=True)).split(),
     "12.2": lambda D, U, H: D @ U[:-1, :-1] @ H.T,
     "12.3": lambda heads: heads.count(0) == 1,
+    "13.1": lambda found, size: [np.delete(10_000 * found / size, n).mean() for n in range(len(found))],
+    "13.2": lambda spread, margin: int((1.96 * spread / margin) ** 2),
+    "13.3": lambda first, second: 2 * len(set(first) & set(second)) / (len(first) + len(second)),
 }
 RIGHT_ON_ONE_EXAMPLE = {
     "00.3": lambda history: history["dev_score"].iloc[1],

@@ -48,8 +48,8 @@ def printed(notebook, stream):
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
 def test_a_lesson_and_its_solutions_run_on_the_sample_with_no_parser_and_no_warning(lesson, tmp_path, request):
     """In one folder, as a student runs them, so that a model that both need is trained once."""
-    if ready := {"10": "prose", "11": "histories", "12": "ud"}.get(lesson.name[:2]):  # a folder of that name wins
-        shutil.copytree(request.getfixturevalue(f"tiny_{ready}"), tmp_path / ready)
+    if ready := {"10": "prose", "11": "histories", "12": "ud", "13": "prose"}.get(lesson.name[:2]):
+        shutil.copytree(request.getfixturevalue(f"tiny_{ready}"), tmp_path / ready)  # a folder of that name wins
     for path in [lesson, *(path for path in SOLUTIONS if path.name == lesson.name)]:
         notebook = run(path, tmp_path)
         assert printed(notebook, "stderr") == ""  # a character that the font lacks would warn
@@ -186,7 +186,7 @@ def test_it_is_committed_with_clean_outputs_from_the_real_corpus(path):
     assert notebook == for_commit(nbformat.read(path, 4))
     only_the_sample = path in SOLUTIONS and path.name.startswith("08")
     assert only_the_sample or re.search(
-        "Corpus: (ccl2018|song-gaoseng-zhuan|cmre|chisiec|ud-gsdsimp)", printed(notebook, "stdout")
+        "Corpus: (ccl2018|song-gaoseng-zhuan|cmre|chisiec|ud-gsdsimp|essays)", printed(notebook, "stdout")
     )
     assert printed(notebook, "stderr") == ""
     assert path.stat().st_size < 550_000

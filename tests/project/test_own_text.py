@@ -1,6 +1,7 @@
-"""Notebooks 10 and 11 on a text of the user's, with the user's corrections."""
+"""Notebooks 10, 11 and 13 on a text of the user's, with the user's corrections."""
 
 import json
+import re
 import shutil
 
 import nbformat
@@ -46,3 +47,24 @@ def test_every_cell_before_the_labels_uses_the_text_and_its_corrections(number, 
         assert f"with {int(is_marked)} edges" in shown
         (entities,) = sagelib.read(tmp_path / "runs" / "chapter.ann", "ner")["entities"]
         assert [entity.entity for entity in entities] == ["冬天", "小城"] * is_marked
+
+
+@pytest.mark.parametrize("threshold", [-9, 99])
+def test_notebook_13_runs_on_a_folder_of_very_few_works_and_uses_what_was_read(threshold, saved_finder, tmp_path):
+    model = sagelib.load(saved_finder)
+    model.threshold = threshold
+    model.save(tmp_path / "prose")
+    works = {"甲/一": f"{SENTENCE}月亮出来了。", "甲/二": "时间不早了。", "乙/一": "天亮了，我的心也亮了。"}
+    for name, text in works.items():
+        (file := tmp_path / "essays" / f"{name}.txt").parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, "utf-8")
+    right = {"text": "天亮了，我的心也亮了。", "metaphors": [{"source": "也亮", "target": "我的心", "domain": "light"}]}
+    (tmp_path / "corrections-mapping.jsonl").write_text(json.dumps(right), "utf-8")
+    (path,) = (path for path in LESSONS if path.name.startswith("13"))
+    mine = path.read_text("utf-8").replace("FOLDER = None", "FOLDER = 'essays'").replace("READ = 0", "READ = 4")
+    (tmp_path / "mine.ipynb").write_text(mine, "utf-8")
+
+    cells = run(tmp_path / "mine.ipynb", tmp_path).cells
+    assert [output.text for cell in cells for output in cell.get("outputs", []) if output.get("name") == "stderr"] == []
+    (table,) = (cell.outputs[-1].data["text/plain"] for cell in cells if "READ = 4" in cell.source)
+    assert re.search(r"乙 .* 1 +909.1 +909.1 +909.1", table)  # one metaphor in 11 characters, all of which were read

@@ -45,7 +45,7 @@ COMMANDS = {
         --from --corrections""",
     "train ner": f"{NER} --seed --encoder --from --corrections --replay",
     "train mapping": f"""{TRAINING} --seed --encoder --lstm --frozen-layers --encoder-rate --longest-span --min-steps
-        --csr-sentences --calibrate --no-calibrate --from --corrections --replay""",
+        --csr-sentences --calibrate --no-calibrate --tagger --from --corrections --replay""",
     "train syntax": f"""{TRAINING.replace(" --size", "")} --seed --encoder --lstm --arc-size --relation-size
         --character-lstm --input-dropout --min-steps --from --corrections --replay""",
     "compare metaphor": f"{METAPHOR} --seeds --output",
@@ -66,7 +66,7 @@ RELEASED_NAMES = {
     "corpora": "training_rows public:CORPORA",
     "export": "beside own_columns plain_records",
     "mapping": """corpus:available markers:MARKERS presets:preset report:arcs_between scores:figurative
-        train:load_or_train""",
+        train:load_or_train prose:features prose:rescored""",
     "metaphor": "corpus:corrections",
     "ner": "report:write_annotated",
     "storage": "files:digest",

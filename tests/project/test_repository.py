@@ -87,7 +87,7 @@ def test_stored_pair_scores_follow_from_the_stored_predictions():
     assert files
 
 
-@pytest.mark.full("ccl2018", "csr", "song-gaoseng-zhuan", "c-clue", "cmre", "configure", "chisiec", "shiji")
+@pytest.mark.full("ccl2018", "csr", "song-gaoseng-zhuan", "c-clue", "cmre", "configure", "chisiec", "shiji", "essays")
 def test_no_file_quotes_a_corpus():
     folders = ["sagelib", "notebooks", "data", "docs", "tests", "benchmarks", "tools"]
     files = [ROOT / "README.md", *(file for folder in folders for file in (ROOT / folder).rglob("*.*"))]
@@ -95,7 +95,7 @@ def test_no_file_quotes_a_corpus():
     chinese = "\n".join(line for line in lines if not line.isascii())
     sentences = [text.strip() for name in ("ccl2018", "csr") for text in read(name)["text"]]
     sentences += [text for name in ("song-gaoseng-zhuan", "c-clue", "chisiec") for text in ner.read(name)["text"]]
-    sentences += [text.strip() for name in ("cmre", "configure") for text in mapping.read(name)["text"]]
+    sentences += [text.strip() for name in ("cmre", "configure", "essays:") for text in mapping.read(name)["text"]]
     sentences += sorted(set(ner.read("shiji")["text"]) - set(ner.read("shiji:5.21")["text"]))  # the lesson's chapter
     openings = {text[:10] for text in sentences}.intersection(chinese[at : at + 10] for at in range(len(chinese)))
     assert not [text for text in sentences if text[:10] in openings and len(text) >= 10 and text in chinese]

@@ -97,7 +97,8 @@ def test_prose_learns_four_corrections_with_no_corpus(tmp_path, monkeypatch):
             rows.index,
         )
 
-    essay, sample = sagelib.read(sample_file("essay.jsonl"), "mapping"), sagelib.read("sample", "mapping")[::SPARED]
+    essay = sagelib.read(sample_file("corrections-first.jsonl"), "mapping")
+    sample = sagelib.read("sample", "mapping")[::SPARED]
     four = essay[~is_right(start, essay)][["text", column]][:4]
     model = sagelib.train("mapping", four, start=start)
     assert (is_right(model, four).sum() >= 3, model.threshold) == (True, start.threshold)

@@ -517,3 +517,29 @@ def _(is_tree: Any) -> None:
         heads[rng.randrange(size)] = rng.randint(0, size)
         graph = nx.DiGraph((head, word) for word, head in enumerate(heads, 1))
         compare(is_tree, {"heads": heads}, heads.count(0) == 1 and nx.is_arborescence(graph), bool)
+
+
+@exercise("13.1", "Take each work's numbers away from the two totals, and only then divide. Keep the works' order.")
+def _(without_each: Any) -> None:
+    for rng, size in cases():
+        metaphors, characters = integers(rng, 0, 9, size), 500 * integers(rng, 1, 8, size)
+        right = [10_000 * np.delete(metaphors, n).sum() / np.delete(characters, n).sum() for n in range(size)]
+        compare(without_each, {"metaphors": metaphors, "characters": characters}, right)
+
+
+@exercise("13.2", "Solve margin = 1.96 * spread / sqrt(n) for n, and round up: a smaller sample would be too small.")
+def _(sample_size: Any) -> None:
+    for rng, _ in cases():
+        spread, margin = rng.randint(2, 9) / 10, rng.choice([0.03, 0.06, 0.09, 0.11])
+        right = next(n for n in itertools.count(1) if 1.96 * spread / n**0.5 <= margin)
+        compare(sample_size, {"spread": spread, "margin": margin}, right)
+
+
+@exercise("13.3", "Count from each side apart: one long span may overlap two short ones. The ends are included.")
+def _(overlap_f1: Any) -> None:
+    for rng, size in cases():
+        first, second = (sorted({random_span(rng, 2 * size) for _ in range(rng.randint(1, 3))}) for _ in range(2))
+        covered = [{at for i, j in spans for at in range(i, j + 1)} for spans in (second, first)]
+        sides = zip((first, second), covered, strict=True)
+        a, b = (np.mean([not other.isdisjoint(range(i, j + 1)) for i, j in spans]) for spans, other in sides)
+        compare(overlap_f1, {"first": first, "second": second}, float(a and 2 * a * b / (a + b)))

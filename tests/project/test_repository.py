@@ -97,5 +97,6 @@ def test_no_file_quotes_a_corpus():
     sentences += [text for name in ("song-gaoseng-zhuan", "c-clue", "chisiec") for text in ner.read(name)["text"]]
     sentences += [text.strip() for name in ("cmre", "configure", "essays:") for text in mapping.read(name)["text"]]
     sentences += sorted(set(ner.read("shiji")["text"]) - set(ner.read("shiji:5.21")["text"]))  # the lesson's chapter
+    sentences = [text for text in sentences if not text.isascii()]  # essays has a few English words on their own line
     openings = {text[:10] for text in sentences}.intersection(chinese[at : at + 10] for at in range(len(chinese)))
     assert not [text for text in sentences if text[:10] in openings and len(text) >= 10 and text in chinese]

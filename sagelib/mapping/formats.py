@@ -86,7 +86,8 @@ def _in_row(text: str, cells: dict[str, str]) -> list[dict[str, Any]]:
         if cells["target"]:
             raise UserError(f"the target {excerpt(cells['target'])} needs a source")
         return []
-    item: dict[str, Any] = {"kind": one_of(KIND_SPELLINGS, cells.get("kind"), "kind")} | _categories(cells)
+    item: dict[str, Any] = {"kind": one_of(KIND_SPELLINGS, cells.get("kind"), "kind")}
+    item |= {name: cells.get(name) for name in CATEGORIES}
     for role in (role for role in ROLES if cells[role]):
         start = cells.get(f"{role}_start")
         given = whole_number(start, f"the {role}", f"{role}_start") if start else None

@@ -99,9 +99,9 @@ def totals(rows: pd.DataFrame) -> str:
 
 
 def counts(rows: pd.DataFrame) -> str:
-    parts = [totals(rows)]
+    parts, found = [totals(rows)], listed(rows)
     for name, chinese in {"kind": KINDS, **CATEGORIES}.items():
-        values = Counter(filter(None, (getattr(mention.metaphor, name) for mention in listed(rows))))
+        values = Counter(filter(None, (getattr(mention.metaphor, name) for mention in found)))
         each = (" ".join(filter(None, [x, chinese.get(x), f"{count:,}"])) for x, count in values.most_common())
         if values:
             parts.append(f"By {name}: {', '.join(each)}.")

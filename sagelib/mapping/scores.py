@@ -58,7 +58,7 @@ def pooled_f1(gold: Sentences, predicted: Sentences, units: Callable[[list[Metap
     return _f1(_counts(gold, predicted, units))
 
 
-def matched(true: Sequence[Metaphor], said: Sequence[Metaphor]) -> dict[Span, Span]:
+def _matched(true: Sequence[Metaphor], said: Sequence[Metaphor]) -> dict[Span, Span]:
     """Pair each true source of a sentence with a predicted one that overlaps it. None is used twice."""
     free, found = sorted({metaphor.source for metaphor in said}), {}
     for source in sorted({metaphor.source for metaphor in true}):
@@ -68,17 +68,13 @@ def matched(true: Sequence[Metaphor], said: Sequence[Metaphor]) -> dict[Span, Sp
     return found
 
 
-def source_counts(gold: Sentences, predicted: Sentences) -> np.ndarray:
-    """For each sentence, the sources that are matched, the true ones, and the predicted ones."""
-    both = zip(gold, predicted, strict=True)
-    return np.array([(len(matched(*pair)), *(len({m.source for m in side}) for side in pair)) for pair in both])
-
-
 def _by_overlap(gold: Sentences, predicted: Sentences) -> dict[str, Any]:
     """Score the sources, and then, of those that were found, the target, the construction and the domain."""
     outcomes: list[dict[str, Any]] = []
+    counts = []
     for true, said in zip(gold, predicted, strict=True):
-        partners = matched(true, said)
+        partners = _matched(true, said)
+        counts.append((len(partners), len({m.source for m in true}), len({m.source for m in said})))
         for source, labelled in {metaphor.source: metaphor for metaphor in true}.items():
             outcomes.append({"labelled as": labelled.construction, "found": source in partners})
             if found := [metaphor for metaphor in said if metaphor.source == partners.get(source)]:
@@ -88,7 +84,7 @@ def _by_overlap(gold: Sentences, predicted: Sentences) -> dict[str, Any]:
                 outcomes[-1] |= {name: getattr(labelled, name) == getattr(found[0], name) for name in known}
     table = pd.DataFrame(outcomes, columns=["labelled as", "found", "target", *CATEGORIES])
     right = table[["target", *CATEGORIES]].astype(float).mean().dropna()
-    result = _rates("source", source_counts(gold, predicted)) | right.add_suffix("_accuracy").to_dict()
+    result = _rates("source", np.array(counts)) | right.add_suffix("_accuracy").to_dict()
     return result | {"per_construction": _shares(table["found"], table["labelled as"], "source_recall")}
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from sagelib.corpora import essays, figurative, histories, treebanks
+from sagelib.corpora import essays, figurative, histories, shiji, treebanks
 from sagelib.corpora.corpus import Corpus
 from sagelib.corpora.splits import IN_DEV
 from sagelib.formats import tei
@@ -148,17 +148,17 @@ CORPORA = {
             "646a771064f3cfb3507b419949ba45faf3c63bdb",
             credit="Tang et al. (2024), Peking University",
             terms="none stated; its authors ask to be cited",
-            without_it="notebook 11 learns from the small sample",
+            without_it="the ready model histories cannot be made again",
             readers={"ner": histories.chisiec},
         ),
         Corpus(
             "shiji",
             "kanripo/KR2a0001",
             "12fa80e33407e627846d1bfcb428be0a9dca43c2",
-            credit="the Kanseki Repository",
+            credit="a language model, in part, for this workbook, on the Kanseki Repository's text",
             terms="none stated; the text is from about 90 BC",
-            without_it="notebook 11 reads only the chapter that comes with it",
-            readers={"ner": histories.shiji},
+            without_it="notebooks 07 and 11 use the small sample, and the ready model histories cannot be made again",
+            readers={"ner": shiji.shiji},
             is_book=True,
             gives_way=True,
         ),

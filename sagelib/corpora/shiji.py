@@ -1,0 +1,55 @@
+"""The corpus `shiji`: seventy biographies, a part of which has our stand-off labels. docs/data.md describes both."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from sagelib import paths
+from sagelib.formats.layout import Record
+from sagelib.formats.sentences import cut
+from sagelib.formats.text import entity_record
+
+LABELS = paths.bundled("data") / "labels" / "shiji"
+
+
+def shiji(folder: Path, labels: str = "labels.jsonl", in_context: bool = False) -> Iterator[Record]:
+    """Yield each sentence, with its `chapter`. Only a labelled one has a split.
+
+    Args:
+        folder: of the downloaded edition.
+        labels: a file in `LABELS`.
+        in_context: whether to follow the paper's second standard, in place of its first.
+    """
+    records = map(json.loads, (LABELS / labels).read_text("utf-8").splitlines())
+    labelled = {(record["chapter"], record["paragraph"]): record for record in records}
+    chapters = csv.DictReader((LABELS / "chapters.csv").read_text("utf-8").splitlines())
+    splits = {chapter["chapter"]: chapter["split"] for chapter in chapters}
+    for number, title, paragraphs in _chapters(folder):
+        chapter = f"{number} {title}"  # Excel would turn a bare 5.10 into 5.1.
+        for paragraph, text in enumerate(paragraphs, 1):
+            own = labelled.get((number, paragraph))
+            place = {"chapter": chapter, "split": splits[number] if own else None, "paragraph": paragraph}
+            for offset, sentence in _sentences(text, own, in_context):
+                yield sentence | place | {"offset": offset}
+
+
+def _chapters(folder: Path) -> Iterator[tuple[str, str, list[str]]]:
+    """Yield each chapter's number, title and paragraphs. The edition's notes also stand inside sentences."""
+    content = re.sub(r"(?m)^[#*].*|<pb:[^>]*>", "\n", (folder / "KR2a0001_500.txt").read_text("utf-8"))
+    _, *chapters = re.split(r"(?m)^(\d+\.\d+)《(.+?)第?[一二三四五六七八九十]+》$", content.replace("¶", ""))
+    for number, title, body in zip(chapters[::3], chapters[1::3], chapters[2::3], strict=True):
+        yield number, title, [lines.replace("\n", "") for lines in re.split(r"(?<=[。！？」』])\n\s*\n", body.strip())]
+
+
+def _sentences(paragraph: str, labels: Record | None, in_context: bool) -> Iterator[tuple[int, Record]]:
+    """Labels give their own sentence ends. An entity has a second type if the two standards differ on it."""
+    if labels is None:
+        yield from ((offset, {"text": text, "entities": None}) for offset, text in cut(paragraph))
+        return
+    spans = [(first, last, types[-1 if in_context else 0]) for first, last, *types in labels["entities"]]
+    for start, stop in pairwise([0, *labels["ends"]]):
+        here = [(first - start, last - start, kind) for first, last, kind in spans if start <= first < stop]
+        yield start, entity_record(paragraph[start:stop], here)

@@ -23,11 +23,11 @@ class Corpus:
     name: str
     repository: str  # on GitHub
     commit: str
-    credit: str  # who labelled it, or who edited a book
+    credit: str  # who labelled it
     terms: str
     without_it: str = ""  # what `doctor` and `fetch` say is lost
     readers: Mapping[str, Callable[[Path], Iterable[Record]]] = field(default_factory=dict)  # by task
-    is_book: bool = False  # unlabelled paragraphs, each with its `chapter`, which are always read as sentences
+    is_book: bool = False  # its rows are sentences already, and a part of it may be named by its chapters
     gives_way: bool = False  # to a folder of its name, which a user may well have. `NAME:` is always the corpus
 
     @functools.cached_property

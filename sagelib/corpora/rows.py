@@ -1,6 +1,6 @@
 """What rows know besides their columns: where they came from, and what a model added. It travels in their `attrs`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +17,7 @@ class Origin(str):
 
     task: str | None = None  # for which its labels were read
     files: Sequence[Path] = ()
+    documents: Mapping[str, bool] = {}  # whether each `file` is a running text; "" stands for a single source
     read: pd.DataFrame | None = None  # the rows as `read` gave them
     typed: pd.DataFrame | None = None  # the same rows under the files' own headers, with their cells as typed
 
@@ -78,6 +79,18 @@ def headings(rows: pd.DataFrame) -> list[str]:
     """Return the name of each row's document: its file and its chapter, as far as it has them."""
     both = zip(names_in(rows, "file"), names_in(rows, "chapter"), strict=True)
     return [": ".join(filter(None, names)) for names in both]
+
+
+def documents(rows: pd.DataFrame) -> list[str]:
+    """Return a key for each row, which it shares with the rest of its chapter or document.
+
+    A row of a table that names neither is a document of its own, with the sentences that it was cut into.
+    """
+    is_document, keys = origin_of(rows).documents, []
+    for file, chapter, place in zip(names_in(rows, "file"), names_in(rows, "chapter"), positions(rows), strict=True):
+        is_named = chapter or is_document.get(file, bool(file))
+        keys.append(f"{file}: {chapter}" if is_named else f"{file}, row {place[0]}")
+    return keys
 
 
 def own_cells(rows: pd.DataFrame, numbers: Sequence[int], shown: Sequence[str]) -> pd.DataFrame:

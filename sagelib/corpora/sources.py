@@ -36,6 +36,7 @@ class Part(NamedTuple):
 
     rows: list[Record]
     typed: list[Record]  # the same, under the file's own headers and with its cells as typed
+    is_document: bool = False  # whether they are one running text, and not the rows of a table
 
 
 def divided(row: Record) -> Iterator[tuple[int, Record]]:
@@ -82,12 +83,14 @@ class Reader(NamedTuple):
         if isinstance(source, pd.DataFrame):
             origin = Origin(origin_of(source))
             part = self._of_file(_Table(source, chosen), origin or "the rows")
+            origin.documents = origin_of(source).documents
         elif isinstance(source, str | os.PathLike) and (_is_corpus(source) or not paths.expanded(source).is_dir()):
             origin, part = Origin(Path(source).name), self._of_one(source, chosen)
-            origin.files = [paths.expanded(source)]
+            origin.files, origin.documents = [paths.expanded(source)], {"": part.is_document}
         else:
             origin, names = _members(source)
-            part = self._of_several(names, chosen)
+            parts = {name: self._of_one(member, chosen) for name, member in names.items()}
+            part, origin.documents = _joined(parts), {name: own.is_document for name, own in parts.items()}
             origin.files = list(map(paths.expanded, names.values()))
         rows = pd.DataFrame(part.rows, dtype=object)
         if self.task:
@@ -111,19 +114,10 @@ class Reader(NamedTuple):
         paragraphs = (documents.wrapped if wrapped else documents.lines)(with_line_feeds(text))
         if (corpus := self.to_corpus((place, {"text": line}) for place, line in paragraphs)).empty:
             raise UserError("the text is blank")
-        return pd.DataFrame(self._part(corpus, [], AS_HEADED, is_cut=True).rows, dtype=object)
-
-    def _of_several(self, names: Mapping[str, Name], layout: Layout) -> Part:
-        """Each row gets its `file`. A file that is named for a split, as train.csv is, gives its rows that split."""
-        whole = Part([], [])
-        for name, source in names.items():
-            rows, typed = self._of_one(source, layout)
-            split = {"split": stem} if (stem := Path(name).stem.lower()) in SPLITS else {}
-            for row in rows:
-                named = {} if row.get("split") else split
-                whole.rows.append({unused(key, ["file"]): cell for key, cell in row.items()} | named | {"file": name})
-            whole.typed.extend(by_name([*row.items(), ("file", name)]) for row in typed)
-        return whole
+        rows = pd.DataFrame(self._part(corpus, [], AS_HEADED, is_cut=True).rows, dtype=object)
+        rows.attrs["origin"] = origin = Origin()
+        origin.documents = {"": True}
+        return rows
 
     def _of_one(self, source: Name, layout: Layout) -> Part:
         if _is_corpus(source):
@@ -147,7 +141,8 @@ class Reader(NamedTuple):
                 raise UserError("holds no sentences")
         if not isinstance(file, _Table):
             warn_of_doubts(file, list(corpus["text"]))
-        return self._part(corpus, list(map(by_name, file.typed)), file.layout, file.is_cut)
+        part = self._part(corpus, list(map(by_name, file.typed)), file.layout, file.is_cut)
+        return part._replace(is_document=file.is_document)
 
     def _of_corpus(self, name: str, part: str, layout: Layout) -> Part:
         if any(layout._replace(sentences=False, unlabelled=False)):
@@ -161,8 +156,8 @@ class Reader(NamedTuple):
             raise UserError(f"is a corpus for the task {' or '.join(CORPORA[name].readers)}, and not for {self.task}")
         corpus, is_book = self.to_corpus(records), name in CORPORA and CORPORA[name].is_book
         if part:
-            corpus = (chapters_of if is_book else select)(corpus, part)
-        return self._part(corpus, [], layout, is_book if layout.sentences is None else layout.sentences)
+            corpus = (chapters_of if is_book and part not in SPLITS else select)(corpus, part)
+        return self._part(corpus, [], layout, bool(layout.sentences) and not is_book)
 
     def _part(self, corpus: pd.DataFrame, typed: list[Record], layout: Layout, is_cut: bool) -> Part:
         """Give each sentence a row, if they are cut, with its paragraph's other columns. The user's own all stay."""
@@ -193,6 +188,18 @@ class _Table(SourceFile):
         for number, record, tree in zip(self.table.index, plain_records(self.table), trees, strict=True):
             cells = [(str(name), cell) for name, cell in record.items()]
             yield f"row {number}", [*cells, ("tree", tree)] if is_tree(tree) else cells
+
+
+def _joined(parts: Mapping[str, Part]) -> Part:
+    """Each row gets its `file`. A file that is named for a split, as train.csv is, gives its rows that split."""
+    whole = Part([], [])
+    for name, (rows, typed, _) in parts.items():
+        split = {"split": stem} if (stem := Path(name).stem.lower()) in SPLITS else {}
+        for row in rows:
+            named = {} if row.get("split") else split
+            whole.rows.append({unused(key, ["file"]): cell for key, cell in row.items()} | named | {"file": name})
+        whole.typed.extend(by_name([*row.items(), ("file", name)]) for row in typed)
+    return whole
 
 
 def _is_corpus(source: Name) -> bool:

@@ -45,8 +45,14 @@ def in_batches(examples: Iterable[Any]) -> Iterator[list[Any]]:
     """A stream of examples that have `tokens`, in such batches. Only a few are taken from it at a time."""
     waiting = iter(examples)
     while some := list(islice(waiting, AT_ONCE)):
-        for numbers in batches_by_length([len(example.tokens) for example in some]):
-            yield [some[number] for number in numbers]
+        yield from in_parts(some, BATCH_TOKENS)
+
+
+def in_parts(examples: list[Any], most: int) -> list[list[Any]]:
+    """Return examples in parts of like length, each of at most so many tokens with its padding. 0 is for one part."""
+    if not most:
+        return [examples]
+    return [[examples[n] for n in part] for part in batches_by_length([len(e.tokens) for e in examples], most)]
 
 
 def hand_on(encoder: Encoder, ids: Sequence[list[int]], states: Tensor, hardware: Hardware) -> None:

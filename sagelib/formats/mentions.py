@@ -17,7 +17,7 @@ class MentionTable(NamedTuple):
     field: str  # of the record, which gets the list of mentions
     columns: Mapping[str, tuple[str, ...]]  # the headers that each column may have
     needed: tuple[str, ...]  # a table that lacks one of these columns is an ordinary one
-    read_row: Callable[[str, dict[str, str]], list[dict[str, Any]]]  # (text, cells) -> its mentions, checked
+    read_row: Callable[[str, dict[str, str]], list[Any]]  # (text, cells) -> its mentions, checked
 
     def records(self, file: SourceFile) -> Records:
         """The rows of one sentence, whatever spaces surround it, become one record. Any other is passed on as it is."""

@@ -1,28 +1,52 @@
 """From the spans that score well to the entities of a chapter. docs/globalpointer.md gives the rules."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 
-from sagelib.ner.entities import Entity
+from sagelib.ner.entities import Entity, holds, is_title
 
 Scored = dict[Entity, float]  # one text's spans
 
 RAREST = 20  # a name that was found in under one of this many of its places is a slip, and is not carried
+SURE = 1.0  # the score above which a full name vouches for its short forms
+LONGEST_SURNAME = 2
 
 
 def decode(texts: Sequence[str], found: Sequence[Scored], flat: bool, carry: float) -> list[Scored]:
     """For the texts of one chapter. `flat` and `carry` are as in the settings."""
-    if flat:
-        found = [_apart(sorted(scores, key=scores.__getitem__, reverse=True), scores) for scores in found]
+    if flat or carry:
+        found = [_compatible(sorted(scores, key=scores.__getitem__, reverse=True), scores, flat) for scores in found]
     if not carry:
         return list(found)
     names, decoded = _sure_names(texts, found, carry), []
+    nestings = {(a.entity, b.entity) for own in map(_positive, found) for a in own for b in own if holds(a, b)}
     for own, places in zip(found, occurrences(texts, names), strict=True):
         carried = {Entity(start, end, names[name][0], name): names[name][1] for start, end, name in places}
+        if not flat:
+            own, carried = _nested_as_found(own, carried, nestings)
         scores = own | {entity: max(score, own.get(entity, score)) for entity, score in carried.items()}
         longest_first = sorted(carried, key=lambda entity: (len(entity.entity), scores[entity]), reverse=True)
-        decoded.append(_apart([*longest_first, *own], scores) if flat else scores)
+        decoded.append(_compatible([*longest_first, *own], scores, flat))
     return decoded
+
+
+def with_short_forms(found: Sequence[Scored], bonus: float) -> list[Scored]:
+    """Raise the score of each given name whose bearer the chapter names in full, as 郭解 is for 解."""
+    full = {
+        entity.entity
+        for own in found
+        for entity, score in own.items()
+        if score > SURE and entity.type == "PER" and not is_title(entity, _positive(own))
+    }
+    forms = {name[-length:] for name in full for length in (1, 2) if 0 < len(name) - length <= LONGEST_SURNAME}
+    return [raised(own, lambda entity: entity.type == "PER" and entity.entity in forms, bonus) for own in found]
+
+
+def raised(scores: Scored, is_name: Callable[[Entity], bool], bonus: float) -> Scored:
+    """Add to the scores of some spans, but not where they lie inside an entity."""
+    entities = _positive(scores)
+    chosen = (span for span in filter(is_name, scores) if not any(holds(entity, span) for entity in entities))
+    return scores | {span: scores[span] + bonus for span in chosen}
 
 
 def occurrences(texts: Iterable[str], names: Iterable[str]) -> Iterator[list[tuple[int, int, str]]]:
@@ -50,11 +74,32 @@ def _sure_names(texts: Sequence[str], found: Sequence[Scored], carry: float) -> 
     return names
 
 
-def _apart(best_first: Iterable[Entity], scores: Mapping[Entity, float]) -> Scored:
-    """Each entity that overlaps none kept before it."""
-    kept, taken = {}, set[int]()
+def _nested_as_found(own: Scored, carried: Scored, nestings: Container[tuple[str, str]]) -> tuple[Scored, Scored]:
+    """Return one text's own and carried entities, less those that carrying would wrongly put inside another.
+
+    So 趙王 keeps its 趙, while 趙奢 loses it, and 相如 is not carried into 藺相如.
+    An office stays an office, since 趙王 is one where it is given.
+    """
+    entities = _positive(own)
+    offices = {entity[:2] for entity in entities if entity.type == "OFI"}
+    new = [entity for entity in carried if entity not in entities and entity[:2] not in offices]
+    new = [entity for entity in new if not any(holds(outer, entity) for outer in [*entities, *carried])]
+    parts = {part for part in own for e in new if holds(e, part) and (e.entity, part.entity) not in nestings}
+    kept = {entity: score for entity, score in own.items() if entity not in parts}
+    return kept, {e: score for e, score in carried.items() if e in new or (e in entities and e in kept)}
+
+
+def _positive(scores: Scored) -> list[Entity]:
+    return [entity for entity, score in scores.items() if score > 0]
+
+
+def _compatible(best_first: Iterable[Entity], scores: Mapping[Entity, float], flat: bool) -> Scored:
+    """Each entity that overlaps none kept before it or, unless they are flat, only holds them or lies inside them."""
+    kept, covering = {}, defaultdict[int, list[Entity]](list)
     for entity in best_first:
-        if taken.isdisjoint(covered := range(entity.start_idx, entity.end_idx + 1)):
+        covered = range(entity.start_idx, entity.end_idx + 1)
+        if all(not flat and (holds(a, entity) or holds(entity, a)) for at in covered for a in covering[at]):
             kept[entity] = scores[entity]
-            taken.update(covered)
+            for at in covered:
+                covering[at].append(entity)
     return kept

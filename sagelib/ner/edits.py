@@ -1,10 +1,10 @@
 """Correcting the entities of a sentence, and making the same correction wherever its words stand."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from sagelib.ner.entities import Entity
+from sagelib.ner.entities import Entity, overlapping
 
 
 class Edit(NamedTuple):
@@ -17,7 +17,7 @@ class Edit(NamedTuple):
 
     @classmethod
     def marking(cls, new: Entity, entities: Iterable[Entity]) -> "Edit":
-        return cls(new.entity, new.type, over=frozenset(old.entity for old in _overlapping(new, entities)))
+        return cls(new.entity, new.type, over=frozenset(old.entity for old in overlapping(new, entities)))
 
     def repeated(self, text: str, entities: list[Entity], flat: bool) -> tuple[list[Entity], int]:
         """Return a sentence's entities with this correction made at every mention, and the number of those.
@@ -31,7 +31,7 @@ class Edit(NamedTuple):
         count = 0
         for match in re.finditer(re.escape(self.words), text):
             new = Entity.at(text, match.start(), match.end() - 1, self.type)
-            over = {old.entity for old in _overlapping(new, entities)}
+            over = {old.entity for old in overlapping(new, entities)}
             is_part = any(words not in self.words for words in over - self.over)
             is_plain_word = len(self.words) == 1 and self.over and not over
             if not (new in entities or is_part or is_plain_word):
@@ -41,9 +41,5 @@ class Edit(NamedTuple):
 
 def with_entity(entities: list[Entity], new: Entity, flat: bool) -> list[Entity]:
     """Add an entity. It replaces any on the same span or, where labels are flat, any that it overlaps."""
-    replaced = {old for old in _overlapping(new, entities) if flat or old[:2] == new[:2]}
+    replaced = {old for old in overlapping(new, entities) if flat or old[:2] == new[:2]}
     return sorted({*entities, new} - (replaced - {new}))
-
-
-def _overlapping(entity: Entity, others: Iterable[Entity]) -> Iterator[Entity]:
-    return (other for other in others if other.start_idx <= entity.end_idx and entity.start_idx <= other.end_idx)

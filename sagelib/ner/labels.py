@@ -7,8 +7,9 @@ import pandas as pd
 
 from sagelib.errors import UserError, excerpt
 from sagelib.formats.sentences import holds_any, stops
-from sagelib.ner.entities import Entity, places, unpunctuated
+from sagelib.ner.entities import Entity, unpunctuated
 from sagelib.ner.formats import check_spellings
+from sagelib.ner.partial import nests
 from sagelib.ner.presets import PointerSettings
 from sagelib.pointer.windows import windows
 from sagelib.storage.files import digest
@@ -31,10 +32,11 @@ def checked_types(rows: pd.DataFrame, settings: PointerSettings, earlier: Sequen
     return [*earlier, *new]
 
 
-def bare_copies(pairs: list[tuple[str, list[Entity]]], share: float) -> list[tuple[str, list[Entity]]]:
-    """A share of the texts without their punctuation. They are chosen by a hash, and so are the same for every seed."""
-    chosen = sorted(pairs, key=digest)[: round(share * len(pairs))]
-    return [copy for text, entities in chosen if (copy := unpunctuated(text, entities))[0]]
+def bare_copies(rows: pd.DataFrame, share: float) -> pd.DataFrame:
+    """A share of the rows without their punctuation. They are chosen by a hash, and so are the same for every seed."""
+    chosen = rows.sort_values("text", key=lambda texts: texts.map(digest), kind="stable")[: round(share * len(rows))]
+    copies = pd.DataFrame(map(unpunctuated, chosen["text"], chosen["entities"]), chosen.index, ["text", "entities"])
+    return chosen.assign(**copies)[copies["text"] != ""]
 
 
 def _check_lengths(text: str, entities: list[Entity], size: int) -> None:
@@ -47,5 +49,5 @@ def _warn_of_what_is_never_predicted(rows: pd.DataFrame, settings: PointerSettin
     pairs = zip(map(stops, rows["text"]), rows["entities"], strict=True)
     if across := [e.entity for ends, entities in pairs for e in entities if holds_any(ends, *e[:2])]:
         log.warning("Entities that hold the end of a sentence, such as %s, are never predicted.", excerpt(across[0]))
-    if settings.flat and any(place.depth for entities in rows["entities"] for place in places(entities).values()):
+    if settings.flat and nests(rows["entities"]):
         log.warning("These labels nest, and this model is flat. To find nested names, add --no-flat (flat=False).")

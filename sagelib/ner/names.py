@@ -3,8 +3,7 @@
 import logging
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sagelib import paths
 from sagelib.errors import UserError, excerpt, located
@@ -13,14 +12,16 @@ from sagelib.formats.faults import faultless
 from sagelib.formats.layout import Layout, listed, plain
 from sagelib.formats.records import SourceFile
 from sagelib.formats.text import is_blank
-from sagelib.ner.decoding import occurrences
-from sagelib.ner.entities import Entity
+from sagelib.ner.decoding import Scored, occurrences, raised
+from sagelib.ner.entities import Entity, holds, overlapping
 from sagelib.ner.formats import check_spellings
 from sagelib.pointer.script import simplified
 
 log = logging.getLogger(__name__)
 
 Found = Mapping[Entity, float | None]
+
+KNOWN_BONUS = 6.0  # chosen on the dev chapters of the Shiji
 
 
 def read_names(path: str | os.PathLike[str]) -> dict[str, str]:
@@ -58,38 +59,30 @@ def with_names(texts: Sequence[str], found: Sequence[Found], names: Mapping[str,
     return merged
 
 
+def with_single_characters(found: Sequence[Scored], names: Iterable[str]) -> list[Scored]:
+    """Raise the scores of the known names of one character. The model must tell them from ordinary words."""
+    characters = {simplified(name) for name in names if len(name) == 1}
+    return [raised(own, lambda entity: simplified(entity.entity) in characters, KNOWN_BONUS) for own in found]
+
+
 def _merged(found: Found, candidates: list[Entity], flat: bool) -> Found:
     """One text's finds, with the places of its known names. docs/globalpointer.md says which wins."""
-    in_longer = {at for entity in found if len(entity.entity) > 1 for at in _offsets(entity)}
-    known_at: dict[int, list[Entity]] = defaultdict(list)
+    spans, known = {entity[:2] for entity in found}, list[Entity]()
 
-    def overlapping(entity: Entity) -> list[Entity]:
-        return [known for at in _offsets(entity) for known in known_at[at]]
+    def may_hold(outer: Entity, inner: Entity) -> bool:
+        return not flat and holds(outer, inner) and (outer.type != inner.type or (outer in found and inner in found))
 
     for entity in sorted(candidates, key=lambda entity: -len(entity.entity)):
-        is_part = len(entity.entity) == 1 and entity.start_idx in in_longer
-        if not is_part and all(_may_hold(known, entity, flat) for known in overlapping(entity)):
-            for at in _offsets(entity):
-                known_at[at].append(entity)
-    kept = {e: score for e, score in found.items() if not any(_replaces(known, e, flat) for known in overlapping(e))}
-    return {known: None for entities in known_at.values() for known in entities} | kept
-
-
-def _offsets(entity: Entity) -> range:
-    return range(entity.start_idx, entity.end_idx + 1)
-
-
-def _replaces(known: Entity, found: Entity, flat: bool) -> bool:
-    """For two that overlap. A longer name that holds the known one stays."""
-    return known != found and not (_holds(found, known) or _may_hold(known, found, flat))
-
-
-def _may_hold(outer: Entity, inner: Entity, flat: bool) -> bool:
-    return not flat and _holds(outer, inner)
-
-
-def _holds(outer: Entity, inner: Entity) -> bool:
-    return outer.start_idx <= inner.start_idx and inner.end_idx <= outer.end_idx and outer[:2] != inner[:2]
+        is_word = len(entity.entity) == 1 and entity[:2] not in spans
+        longer = [*overlapping(entity, known), *(outer for outer in found if holds(outer, entity))]
+        if not is_word and all(may_hold(outer, entity) for outer in longer):
+            known.append(entity)
+    kept = {
+        entity: score
+        for entity, score in found.items()
+        if all(name == entity or holds(entity, name) or may_hold(name, entity) for name in overlapping(entity, known))
+    }
+    return {**dict.fromkeys(known), **kept}
 
 
 def _entries(file: SourceFile) -> Iterator[tuple[str, str, str]]:

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from sagelib.corpora.corrections import Named, corrections_named
-from sagelib.corpora.rows import headings
+from sagelib.corpora.rows import documents
 from sagelib.encoder import Encoder
 from sagelib.encoder.states import in_batches
 from sagelib.errors import UserError
@@ -18,10 +18,11 @@ from sagelib.formats.sentences import cut, holds_any, stops
 from sagelib.formats.text import MAX_PARAGRAPH, check_text
 from sagelib.hardware import Hardware, memory_advice
 from sagelib.ner.corpus import READER
-from sagelib.ner.decoding import Scored, decode
+from sagelib.ner.decoding import Scored, decode, with_short_forms
 from sagelib.ner.entities import Entity, Predicted
 from sagelib.ner.model import SpanScorer
-from sagelib.ner.names import Found, check_names, read_names, with_names
+from sagelib.ner.names import KNOWN_BONUS, Found, check_names, read_names, with_names, with_single_characters
+from sagelib.ner.partial import as_marked, never_marked
 from sagelib.ner.presets import PointerSettings
 from sagelib.ner.scores import score as entity_scores
 from sagelib.pointer.characters import CharacterTokenizer
@@ -71,14 +72,17 @@ class Recogniser(TaskModel):
                     yield Example(row, window.moved(offset), self.tokenize(part[window.start : window.end]))
 
     @torch.no_grad()
-    def spans(self, texts: Sequence[str], examples: Iterable[Example], threshold: float) -> list[Scored]:
-        """Each text's spans that score above the threshold. Only one batch of scores is in memory at a time."""
+    def spans(
+        self, texts: Sequence[str], examples: Iterable[Example], threshold: float, slack: float = 0
+    ) -> list[Scored]:
+        """Each text's spans that score above the threshold. One of one or two characters may be `slack` below it."""
         self.eval()
         found: list[Scored] = [{} for _ in texts]
         barriers = [[offset + at for offset, part in self._parts(text) for at in stops(part)] for text in texts]
         with self.hardware.autocast(), progress("Predicting", sum(map(len, texts)), "character") as bar:
             for batch in in_batches(examples):
-                above = (scores := self(batch)) > threshold
+                scores = self(batch)
+                above = scores + torch.full_like(scores[0, 0], slack).tril(1) > threshold
                 for (number, kind, i, j), score in zip(above.nonzero().tolist(), scores[above].tolist(), strict=True):
                     row, window = batch[number][:2]
                     start, end = window.start + i, window.start + j
@@ -88,14 +92,25 @@ class Recogniser(TaskModel):
         return found
 
     def find(
-        self, texts: Sequence[str], examples: Iterable[Example], chapter_of: Sequence[str], threshold: float = 0.0
+        self,
+        texts: Sequence[str],
+        examples: Iterable[Example],
+        chapter_of: Sequence[str],
+        threshold: float = 0.0,
+        names: Collection[str] = (),
     ) -> list[Scored]:
         """Each text's entities. The threshold comes last, so that a higher one only ever takes some away."""
-        found, rows_of = self.spans(texts, examples, min(threshold, 0)), defaultdict(list)
+        settings, rows_of = self.settings, defaultdict(list)
+        found = self.spans(texts, examples, min(threshold, 0), settings.short_forms + KNOWN_BONUS * bool(names))
+        if names:
+            found = with_single_characters(found, names)
         for row, chapter in enumerate(chapter_of):
             rows_of[chapter].append(row)
         for rows in rows_of.values():
-            chosen = decode([texts[n] for n in rows], [found[n] for n in rows], self.settings.flat, self.settings.carry)
+            own = [found[row] for row in rows]
+            if settings.short_forms:
+                own = with_short_forms(own, settings.short_forms)
+            chosen = decode([texts[row] for row in rows], own, settings.flat, settings.carry)
             for row, scores in zip(rows, chosen, strict=True):
                 found[row] = {entity: score for entity, score in scores.items() if score > threshold}
         return found
@@ -111,11 +126,11 @@ class Recogniser(TaskModel):
         """Find the entities in each text. An entity never crosses the end of a sentence.
 
         Args:
-            texts: a corpus, or one or more texts. A model that carries names takes them for one chapter, unless
-                they have a column `file` or `chapter`.
+            texts: a corpus, or one or more texts. A model that carries names does so within one text, one document,
+                or the rows that have the same `chapter`.
             threshold: a span is an entity if its score is above this.
             scores: whether to add a column `scores`, with a list of the entities' scores.
-            names: known names with their types, or a file that lists them, to mark wherever they stand.
+            names: known names with their types, or a file that lists them, to mark wherever they stand as names.
             corrections: a file of a person's corrections. A text that has one gets it as `predicted`, and a column
                 `corrected` says which do.
 
@@ -127,7 +142,7 @@ class Recogniser(TaskModel):
         names = read_names(names) if isinstance(names, str | os.PathLike) else names
         check_names(names or {}, self.types)
         with memory_advice(PREDICTION_ADVICE):
-            found: Sequence[Found] = self.find(strings, self.examples(strings), headings(rows), threshold)
+            found: Sequence[Found] = self.find(strings, self.examples(strings), documents(rows), threshold, names or ())
         if names:
             found = with_names(strings, found, names, self.settings.flat)
         columns: dict[str, Any] = {"predicted": pd.Series(map(Predicted.of, found), rows.index, dtype=object)}
@@ -147,10 +162,12 @@ class Recogniser(TaskModel):
 
     def score(self, found: pd.DataFrame) -> dict[str, Any]:
         unknown = self.unknown_share(found["text"])
-        return entity_scores(found["entities"], found["predicted"]) | {"unknown_characters": unknown}
+        predicted, unmarked = self._as_labelled(found)
+        left_out = {"not_scored": list(unmarked)} if unmarked else {}
+        return entity_scores(found["entities"], predicted) | {"unknown_characters": unknown} | left_out
 
     def stored(self, found: pd.DataFrame) -> pd.DataFrame:
-        spans = [(number, *entity[:3]) for number, entities in enumerate(found["predicted"]) for entity in entities]
+        spans = [(number, *e[:3]) for number, entities in enumerate(self._as_labelled(found)[0]) for e in entities]
         return pd.DataFrame(spans, columns=["sentence", "start_idx", "end_idx", "type"])
 
     def to_card(self) -> dict[str, Any]:
@@ -159,6 +176,12 @@ class Recogniser(TaskModel):
     @staticmethod
     def facts_in(card: dict[str, Any]) -> dict[str, Any]:
         return {"types": list(card["types"])}
+
+    def _as_labelled(self, found: pd.DataFrame) -> tuple[list[list[Entity]], tuple[str, ...]]:
+        """Return the predictions that these rows' labels can judge, and what those labels never mark."""
+        is_partial = self.settings.partial and not self.settings.flat
+        unmarked = never_marked(list(found["entities"]), self.types) if is_partial else ()
+        return [as_marked(entities, unmarked) for entities in found["predicted"]], unmarked
 
     def _parts(self, text: str) -> list[tuple[int, str]]:
         """What it reads apart, by offset. A sentence is cut as it would be alone, so its paragraph changes nothing."""

@@ -57,7 +57,7 @@ def mentions(rows: pd.DataFrame, column: str = "predicted", chapter: str = "", b
     origins: list[int] = []
     files = [Path(file or origin_of(rows)).stem for file in names_in(rows, "file")]
     chapters = [name or chapter or file for name, file in zip(names_in(rows, "chapter"), files, strict=True)]
-    for row, _, paragraph, offset, text, scores, _ in _sentences(rows, column):
+    for row, _, paragraph, offset, text, scores, _ in sentences_of(rows, column):
         found: list[Sequence[object]] = [
             (e.entity, e.type, x and round(x, 2), context_of(text, *e[:2])) for e, x in scores.items()
         ]
@@ -71,13 +71,13 @@ def mentions(rows: pd.DataFrame, column: str = "predicted", chapter: str = "", b
 
 def marked(rows: pd.DataFrame, column: str = "predicted", clickable: bool = False) -> str:
     """The key and the whole text, as HTML. In a `clickable` one, a widget is told of clicks and selections."""
-    return _marked(list(_sentences(rows, column, whole=clickable)), is_page=False, clickable=clickable)
+    return _marked(list(sentences_of(rows, column, whole=clickable)), is_page=False, clickable=clickable)
 
 
 def to_html(rows: pd.DataFrame, title: str = "", threshold: float | None = None) -> str:
     """One page with the counts, the marked text and an index. The rows know their name and threshold."""
     threshold = rows.attrs.get("threshold") if threshold is None else threshold
-    sentences, index = list(_sentences(rows, "predicted")), defaultdict(list)
+    sentences, index = list(sentences_of(rows, "predicted")), defaultdict(list)
     for number, (sentence, entity) in enumerate(((s, e) for s in sentences for e in s.scores), 1):
         index[entity.type, entity.entity].append((sentence.paragraph, f"M{number}"))
     lines = []
@@ -111,7 +111,7 @@ def write_annotated(rows: pd.DataFrame, path: str | os.PathLike[str], column: st
         raise UserError(f"{path}: annotated text is saved as .xml or .ann")
 
 
-def _sentences(rows: pd.DataFrame, column: str, whole: bool = False) -> Iterator[Sentence]:
+def sentences_of(rows: pd.DataFrame, column: str, whole: bool = False) -> Iterator[Sentence]:
     """With `whole`, no row is cut."""
     columns = zip(headings(rows), positions(rows), rows["text"], rows[column], are_corrected(rows, column), strict=True)
     for row, (name, (paragraph, first), text, entities, is_corrected) in enumerate(columns):

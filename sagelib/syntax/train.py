@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from sagelib.corpora import labelled, select, training_rows
-from sagelib.encoder.states import batches_by_length
+from sagelib.encoder.states import in_parts
 from sagelib.errors import UserError, excerpt
 from sagelib.skeleton import replay
 from sagelib.skeleton.trainer import Plan, Trainer
@@ -46,8 +46,7 @@ def tree_loss(model: TreeParser, batch: list[Example]) -> Tensor:
     """Return the cross-entropy of the ends, tags, heads and relations, added up and divided by the number of words."""
     total, words = torch.zeros((), device=model.hardware.device), 0
     cross_entropy = partial(nn.functional.cross_entropy, reduction="sum")
-    for numbers in batches_by_length([len(example.tokens) for example in batch], PADDED):
-        part = [batch[number] for number in numbers]
+    for part in in_parts(batch, PADDED):
         (end_logits, *logits), (is_end, *targets) = model(part), model.targets(part)
         total = total + nn.functional.binary_cross_entropy_with_logits(end_logits, is_end.float(), reduction="sum")
         total = total + sum(map(cross_entropy, logits, targets))

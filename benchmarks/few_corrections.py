@@ -11,11 +11,10 @@ from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
-from read_histories import shiji_in_c_clue
 
 import sagelib
+from sagelib.corpora.rows import documents
 from sagelib.mapping.scores import score
-from sagelib.ner.scores import micro_f1
 from sagelib.views import sample_file
 
 DRAWS, PROSE_DRAWS = 5, 3
@@ -29,7 +28,7 @@ def predictor(start: Any, rows: pd.DataFrame) -> Callable[[Any], pd.DataFrame]:
     def predict(model: Any) -> pd.DataFrame:
         if model.TASK == "mapping":
             return rows.assign(predicted=model.find(texts, examples, model.threshold, calibrated=True))
-        return rows.assign(predicted=list(map(sorted, model.find(texts, examples, [""] * len(texts)))))
+        return rows.assign(predicted=list(map(sorted, model.find(texts, examples, documents(rows)))))
 
     return predict
 
@@ -80,25 +79,21 @@ def measure_histories() -> None:
     chisiec = predictor(start, sagelib.read("chisiec:test", "ner"))
 
     def f1(found: pd.DataFrame) -> float:
-        return 100 * micro_f1(found["entities"], found["predicted"])
+        return 100 * start.score(found)["f1"]
 
-    before, passages = f1(chisiec(start)), shiji_in_c_clue()
+    before = f1(chisiec(start))
     print(f"chisiec: {before:.1f}")
-    chapter = sagelib.read(sample_file("shiji.jsonl"), "ner").drop_duplicates("text")
-    by_people = sagelib.read(passages.query("chapter == 180")[["text", "entities"]], "ner", sentences=True)
-    for name, rows, size, draws in [
-        ("5.21", chapter, 4, DRAWS),
-        ("5.21", chapter, 30, 2 * DRAWS),
-        ("c-clue", by_people.drop_duplicates("text"), 30, DRAWS),
-    ]:
-        predict, results = predictor(start, rows), []
-        found = predict(start)
-        for seed in range(draws):
+    rows = sagelib.read("shiji:5.49", "ner").drop_duplicates("text")
+    predict = predictor(start, rows)
+    found = predict(start)
+    for size in (4, 30):
+        results = []
+        for seed in range(DRAWS):
             own = (found[~is_right(found, "entities")] if size == 4 else found).sample(size, random_state=seed)
             model, count = tuned(start, own, "entities")
             gain = f1(predict(model).drop(own.index)) - f1(found.drop(own.index))
             results.append({"learned": count, "rest of the chapter": gain, "chisiec": f1(chisiec(model)) - before})
-        say(f"{size} of {name}, which has {len(rows)} sentences and an F1 of {f1(found):.1f}", results)
+        say(f"{size} of 5.49, which has {len(rows)} sentences and an F1 of {f1(found):.1f}", results)
 
 
 if __name__ == "__main__":

@@ -15,20 +15,14 @@ from record_run import measure
 
 from sagelib.ner.corpus import read
 from sagelib.ner.recogniser import Recogniser
-from sagelib.ner.scores import score
 
-MAIN_NAMES = {  # of each chapter: its people, and its places
+MAIN_NAMES = {  # of chapters that are not in the train split: the people, and the places
     "dev": {
         "5.5": ("孫武 龐涓 吳起 田忌", "馬陵"),
-        "5.6": ("伍子胥 伍奢 闔廬 夫差 句踐", "會稽"),
-        "5.13": ("白起 王翦 趙括 李信 王齕", "長平 上黨"),
         "5.16": ("平原君 虞卿 毛遂 樓緩", "邯鄲"),
         "5.21": ("廉頗 藺相如 趙奢 李牧", "閼與"),
-        "5.22": ("田單 樂毅 騎劫 王蠋", "即墨"),
         "5.26": ("荊軻 聶政 豫讓 專諸 曹沬 高漸離", ""),
-        "5.29": ("張耳 陳餘 貫高 武臣 李良", "鉅鹿"),
         "5.32": ("韓信 蒯通 龍且 廣武君", "井陘"),
-        "5.41": ("袁盎 鼂錯 竇嬰", ""),
     },
     "test": {
         "5.10": ("張儀 陳軫 犀首 鄭袖", "宜陽"),
@@ -83,7 +77,7 @@ if __name__ == "__main__":
         print(f"Main names, {split}: {sum(shares.values()) / len(shares):.1f}% on average ({each})", flush=True)
     if not only_dev:
         rows = model.predict(shiji_in_c_clue())
-        scores = score(rows["entities"], rows["predicted"])
+        scores = model.score(rows)
         for kind, own in {f"all {len(rows)} passages": scores, **scores["per_type"]}.items():
             rates = ", ".join(f"{key} {100 * own[key]:.1f}" for key in ("precision", "recall", "f1"))
             print(f"c-clue's Shiji, {kind}: {rates}, of {own['support']:,}", flush=True)

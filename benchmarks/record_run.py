@@ -37,7 +37,8 @@ from sagelib.syntax.controls import CONTROLS
 from sagelib.syntax.treebank import read_treebank
 from sagelib.verbs.tasks import TASKS
 
-TASK_OF = {"ccl2018": "metaphor", "song-gaoseng-zhuan": "ner", "c-clue": "ner", "chisiec": "ner", "cmre": "mapping"}
+TASK_OF = {"ccl2018": "metaphor", "cmre": "mapping"}
+TASK_OF |= dict.fromkeys(["song-gaoseng-zhuan", "c-clue", "chisiec", "shiji"], "ner")
 TIMED_SEEDS = 3
 QUICK = "--preset quick --parser spacy"
 RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seeds
@@ -62,8 +63,9 @@ RUNS = {  # CORPUS/VARIANT: the flags of `sagelib train`, and the number of seed
     "song-gaoseng-zhuan/full-longer": ("--preset full --simplify --epochs 4", 1),
     "c-clue/full": ("--preset full", 1),
     "c-clue/full-longer": ("--preset full --simplify --epochs 5", 1),
-    "chisiec/histories": ("--preset histories", 2),
     "chisiec/quick": ("--preset quick", 1),
+    "shiji/histories": ("chisiec --preset histories", 2),
+    **{f"shiji/share-{share}": (f"--preset histories --share {share / 100}", 1) for share in (25, 50, 75, 100)},
     "cmre/quick": ("--preset quick", 3),
     "cmre/full": ("--preset full", 2),
     "cmre/prose": ("--preset prose", 2),
@@ -160,6 +162,8 @@ def make(name: str, seed: int, file: Path) -> None:
         facts |= on_other_text(model, ["dev", "test"])
     if corpus == "cmre" and (variant == "prose" or (variant, seed) == ("quick", 0)):
         facts |= on_prose(model)
+    if name == "shiji/histories":
+        facts["chisiec"] = model.score(model.predict(sagelib.read("chisiec:test", "ner")))
     record(model, rows, file, **facts)
     if not model.settings.frozen:
         STATES.clear()

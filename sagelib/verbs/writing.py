@@ -1,10 +1,12 @@
 """`write` and `mentions`: from rows, with or without predictions, to what people and other programs read."""
 
+import io
 import os
 import re
 from collections.abc import Mapping
 from typing import Any
 
+import networkx as nx
 import pandas as pd
 
 from sagelib import paths
@@ -26,15 +28,18 @@ COMMENTS = ("label", "split", IN_DEV, "gloss", "file", *PLACE, "predicted", "cor
 
 
 def write(
-    found: pd.DataFrame | Mapping[str, Any], path: str | os.PathLike[str], rows: str | None = None, **options: Any
+    found: pd.DataFrame | Mapping[str, Any] | nx.Graph,
+    path: str | os.PathLike[str],
+    rows: str | None = None,
+    **options: Any,
 ) -> None:
     """Save rows in the format of a file's ending. If a person made or changed that file, it is first kept as a copy.
 
     Args:
-        found: rows as `predict` or `read` gives them, any other table, or the scores of `evaluate`.
+        found: rows as `predict` or `read` gives them, any other table, the scores of `evaluate`, or a network.
         path: ends in .jsonl, .json, .xlsx, .csv or .tsv; in .html, for a marked page of metaphors or entities; in .xml
-            or .ann, for entities as TEI or brat; or in .conllu or .tex (LaTeX), for rows with trees. Any other ending
-            is refused.
+            or .ann, for entities as TEI or brat; or in .conllu or .tex (LaTeX), for rows with trees; or in .gexf,
+            for a network. Any other ending is refused.
         rows: `mentions` gives a row for each metaphor or entity, in place of one for each text.
         options: as for `mentions`.
     """
@@ -42,6 +47,11 @@ def write(
     if isinstance(found, Mapping):
         checked_ending(path, (".json",))
         write_outputs({path: as_json(found)})
+        return
+    if isinstance(found, nx.Graph):
+        checked_ending(path, (".gexf",))
+        nx.write_gexf(found, gexf := io.BytesIO())
+        write_outputs({path: gexf.getvalue()})
         return
     if options and rows != "mentions":
         raise UserError(f'{next(iter(options))} is an option only with rows="mentions"')

@@ -8,6 +8,7 @@ import strategies
 from hypothesis import given
 from hypothesis import strategies as st
 
+import sagelib
 from sagelib.encoder import Encoder
 from sagelib.errors import UserError
 from sagelib.export import write_table
@@ -15,7 +16,7 @@ from sagelib.formats.sentences import cut
 from sagelib.hardware import Hardware
 from sagelib.ner import train as training
 from sagelib.ner.corpus import read
-from sagelib.ner.decoding import decode
+from sagelib.ner.decoding import decode, with_short_forms
 from sagelib.ner.entities import Entity, moved, unpunctuated
 from sagelib.ner.names import read_names, with_names
 from sagelib.ner.presets import preset
@@ -72,7 +73,7 @@ def test_every_entity_lies_within_one_sentence(plain, text):
 @given(prose | st.just("".join(read("sample")["text"][:12])))
 def test_with_histories_a_paragraph_gives_what_its_sentences_give(histories, text):
     offsets, sentences = zip(*cut(text), strict=True)
-    each = histories.predict(sentences, -6)["predicted"]
+    each = histories.predict(pd.DataFrame({"text": sentences, "chapter": "one"}), -6)["predicted"]
     assert histories.predict(text, -6)["predicted"][0] == [
         e for n, own in zip(offsets, each, strict=True) for e in moved(own, n)
     ]
@@ -112,7 +113,28 @@ def test_a_sure_name_is_carried_over_its_parts_and_into_no_longer_name():
         [],
     ]
     assert decoded[1][at(texts[1], "趙奢")] == 5
-    assert ("趙", "LOC") in named(decode(texts, found, flat=False, carry=1)[1])
+
+
+def test_a_carried_name_holds_only_what_it_held_where_it_was_found():
+    texts = ["趙王問趙奢相如", "趙王召趙奢", "立為趙王", "藺相如曰"]
+    found = [
+        {at(texts[0], "趙", "LOC"): 5.0} | {at(texts[0], name): 5.0 for name in ("趙王", "趙奢", "相如")},
+        {at(texts[1], "趙", "LOC"): 1.0, at(texts[1], "趙", "LOC", after=1): 1.0},
+        {at(texts[2], "趙王", "OFI"): 1.0},
+        {at(texts[3], "藺相如"): 1.0},
+    ]
+    assert list(map(named, decode(texts, found, flat=False, carry=1)[1:])) == [
+        [("趙", "LOC"), ("趙王", "PER"), ("趙奢", "PER")],
+        [("趙王", "OFI")],
+        [("藺相如", "PER")],
+    ]
+
+
+def test_a_given_name_is_raised_only_where_it_stands_alone_and_its_bearer_is_named():
+    text = "郭解謂孔子，解與子與勝"
+    spans = [at(text, "解"), at(text, "解", after=2), at(text, "子", after=6), at(text, "勝")]
+    (raised,) = with_short_forms([{at(text, "郭解"): 5.0, at(text, "孔子"): 5.0} | dict.fromkeys(spans, -1.0)], 4)
+    assert [raised[span] for span in spans] == [-1, 3, -1, -1]
 
 
 def test_a_name_takes_its_usual_type_and_a_rare_slip_is_not_carried():
@@ -123,21 +145,36 @@ def test_a_name_takes_its_usual_type_and_a_rare_slip_is_not_carried():
     assert decoded == [[("閼與", "LOC"), ("於是", "PER")], *[[("閼與", "LOC")]] * 20]
 
 
-def test_a_name_is_carried_only_through_its_own_chapter(monkeypatch):
+def test_a_name_is_carried_only_through_its_own_chapter_or_document(monkeypatch, tmp_path):
     model, text = untrained("histories"), "廉頗來"
     monkeypatch.setattr(model, "spans", lambda *_: [{at(text, "廉頗"): 5.0}, {}, {}])
     rows = pd.DataFrame({"text": [text] * 3, "chapter": [1, 2, 1]})
     assert list(model.predict(rows)["predicted"].map(len)) == [1, 0, 1]
-    assert list(model.predict([text] * 3)["predicted"].map(len)) == [1, 1, 1]
+    assert list(model.predict([text] * 3)["predicted"].map(len)) == [1, 0, 0]
+    (tmp_path / "table.csv").write_text("\n".join(["text", text, text, text]), "utf-8")
+    (tmp_path / "one.txt").write_text("\n".join([text] * 3), "utf-8")
+    (tmp_path / "a.txt").write_text(f"{text}\n{text}", "utf-8")
+    (tmp_path / "b.txt").write_text(text, "utf-8")
+    for names, counts in {"table.csv": [1, 0, 0], "one.txt": [1, 1, 1], "a.txt b.txt": [1, 1, 0]}.items():
+        files = [tmp_path / name for name in names.split()]
+        assert list(model.predict(sagelib.read(files if files[1:] else files[0]))["predicted"].map(len)) == counts
+
+
+def test_a_known_name_of_one_character_is_marked_only_where_the_model_nearly_takes_it_for_a_name(monkeypatch):
+    model, text = untrained("histories"), "勝曰：戰勝"
+    monkeypatch.setattr(model, "spans", lambda *_: [{at(text, "勝"): -2.0, at(text, "勝", after=1): -9.0}])
+    assert model.predict(text, names={"胜": "PER"})["predicted"][0] == [at(text, "勝")]
+    assert model.predict(text)["predicted"][0] == []
 
 
 @pytest.mark.parametrize(
     ("names", "flat", "expected"),
     [
         ({"阏与": "LOC"}, True, "趙奢/PER 閼與/LOC 藺相如/PER"),
-        ({"閼與": "LOC"}, False, "趙奢/PER 閼/LOC 閼與/LOC 藺相如/PER"),
-        ({"趙": "LOC", "趙奢": "OFI"}, True, "趙奢/OFI 閼/LOC 趙/LOC 藺相如/PER"),
-        ({"相如": "PER"}, True, "趙奢/PER 閼/LOC 藺相如/PER 相如/PER"),
+        ({"閼與": "LOC"}, False, "趙奢/PER 閼與/LOC 藺相如/PER"),
+        ({"趙": "LOC", "趙奢": "OFI"}, True, "趙奢/OFI 閼/LOC 藺相如/PER"),
+        ({"相如": "PER"}, True, "趙奢/PER 閼/LOC 藺相如/PER"),
+        ({"相如": "PER"}, False, "趙奢/PER 閼/LOC 藺相如/PER"),
         ({"相如": "PER", "藺相如": "PER"}, True, "趙奢/PER 閼/LOC 藺相如/PER"),
         ({"奢救": "PER"}, False, "奢救/PER 閼/LOC 藺相如/PER"),
     ],
@@ -196,24 +233,9 @@ def test_training_warns_of_labels_that_it_can_never_predict(caplog):
         [*own, Entity.at(text, 0, len(text) - 1, "ALL")]
         for text, own in zip(corpus["text"], corpus["entities"], strict=True)
     ]
-    training.prepare(corpus.assign(entities=whole), preset("histories"), None)
+    training.prepare(corpus.assign(entities=whole), preset("histories", flat=True), None)
     assert "are never predicted" in caplog.text
     assert "--no-flat" in caplog.text
-
-
-@pytest.mark.full("shiji")
-def test_the_shiji_is_read_whole_and_the_bundled_chapter_is_its_own():
-    book = read("shiji")
-    assert (book["chapter"].nunique(), len(book), book["text"].str.len().sum()) == (70, 15_616, 305_411)
-    assert not book["text"].str.contains("[¶#*<\n]|dating").any()
-    for name in ("5.21", "廉頗藺相如列傳"):
-        assert (
-            read(f"shiji:{name}", sentences=True)
-            .drop(columns="entities")
-            .equals(read(CHAPTER).drop(columns="entities"))
-        )
-    with pytest.raises(UserError, match=r"no chapter '21'; .* from 5\.1 伯夷列傳 to 5\.70"):
-        read("shiji:21")
 
 
 @pytest.mark.full("chisiec")

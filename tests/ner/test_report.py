@@ -88,6 +88,15 @@ def test_a_person_types_a_name_lengthens_one_and_clears_one(tmp_path):
     assert spans(rows) == [[(5, 7, "PER"), (9, 10, "PER"), (12, 12, "LOC")], []]
 
 
+@pytest.mark.parametrize("copies", [1, 2])
+@pytest.mark.parametrize("context", ["【廉頗】救閼與，閼與", "廉頗救閼與，閼與破【秦】"])
+def test_a_copied_row_marks_the_name_typed_over_it_wherever_that_stands(copies, context, tmp_path):
+    text = "廉頗救閼與，閼與破秦。"
+    found = [(text, "廉頗", "PER", "【廉頗】救閼與，閼與"), (text, "秦", "LOC", "廉頗救閼與，閼與破【秦】")]
+    rows = sheet(tmp_path, *found, *[(text, "閼與", "LOC", context)] * copies)
+    assert spans(rows) == [[(0, 1, "PER"), (3, 4, "LOC"), (6, 7, "LOC"), (9, 9, "LOC")]]
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [

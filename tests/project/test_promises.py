@@ -34,6 +34,7 @@ METAPHOR = f"{TRAINING} --parser --feed-forward --min-count --trees --csr-senten
 METAPHOR += " --prior-power --partner --no-partner --span-weight --cmre-sentences"
 NER = f"{TRAINING} --rope --no-rope --lstm --window --simplify --no-simplify --share --min-steps"
 NER += " --input-dropout --by-sentence --no-by-sentence --flat --no-flat --carry --unpunctuated"
+NER += " --short-forms --partial --no-partial --part-size"
 COMMANDS = {
     "doctor": "--output",
     "fetch": "names",

@@ -65,7 +65,7 @@ def test_stored_metaphor_scores_follow_from_the_stored_predictions():
         assert confusion_matrix(list(test["label"]), predicted, labels=LABELS).tolist() == stored
 
 
-@pytest.mark.full("song-gaoseng-zhuan", "c-clue", "chisiec")
+@pytest.mark.full("song-gaoseng-zhuan", "c-clue", "chisiec", "shiji")
 @pytest.mark.parametrize("corpus", [corpus for corpus, task in TASK_OF.items() if task == "ner"])
 def test_stored_entity_scores_follow_from_the_stored_predictions(corpus):
     gold = {(n, *entity[:3]) for n, row in enumerate(ner.read(f"{corpus}:test")["entities"]) for entity in row}
@@ -94,9 +94,10 @@ def test_no_file_quotes_a_corpus():
     lines = [line for file in files if file.is_file() for line in file.read_text("utf-8", "ignore").splitlines()]
     chinese = "\n".join(line for line in lines if not line.isascii())
     sentences = [text.strip() for name in ("ccl2018", "csr") for text in read(name)["text"]]
-    sentences += [text for name in ("song-gaoseng-zhuan", "c-clue", "chisiec") for text in ner.read(name)["text"]]
+    sentences += [
+        text for name in ("song-gaoseng-zhuan", "c-clue", "chisiec", "shiji") for text in ner.read(name)["text"]
+    ]
     sentences += [text.strip() for name in ("cmre", "configure", "essays:") for text in mapping.read(name)["text"]]
-    sentences += sorted(set(ner.read("shiji")["text"]) - set(ner.read("shiji:5.21")["text"]))  # the lesson's chapter
     sentences = [text for text in sentences if not text.isascii()]  # essays has a few English words on their own line
     openings = {text[:10] for text in sentences}.intersection(chinese[at : at + 10] for at in range(len(chinese)))
     assert not [text for text in sentences if text[:10] in openings and len(text) >= 10 and text in chinese]

@@ -32,7 +32,7 @@ def scores(rows: pd.DataFrame, column: str) -> dict[str, tuple[int, int]]:
     named = find_people(rows, column=column)
     named["person"] = named["person"].str.partition(" (")[0]  # without its chapter
     named["truth"] = pd.Series(map(PERSON_AT.get, spans(named, "name")), dtype=object)
-    votes = defaultdict(Counter)
+    votes = defaultdict[tuple[str, str], Counter[int]](Counter)
     for mention in named.dropna(subset="truth").itertuples():
         votes[mention.chapter, mention.name][mention.truth] += 1
     meant = {name: own.most_common(1)[0][0] for name, own in votes.items()}

@@ -6,10 +6,10 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from sagelib.ner.entities import Entity, holds, is_title
 
 Scored = dict[Entity, float]  # one text's spans
+Found = Mapping[Entity, float | None]  # its entities, of which a person's marks have no score
 
 RAREST = 20  # a name that was found in under one of this many of its places is a slip, and is not carried
 SURE = 1.0  # the score above which a full name vouches for its short forms
-LONGEST_SURNAME = 2
 
 
 def decode(texts: Sequence[str], found: Sequence[Scored], flat: bool, carry: float) -> list[Scored]:
@@ -32,21 +32,35 @@ def decode(texts: Sequence[str], found: Sequence[Scored], flat: bool, carry: flo
 
 def with_short_forms(found: Sequence[Scored], bonus: float) -> list[Scored]:
     """Raise the score of each given name whose bearer the chapter names in full, as 郭解 is for 解."""
-    full = {
-        entity.entity
-        for own in found
-        for entity, score in own.items()
-        if score > SURE and entity.type == "PER" and not is_title(entity, _positive(own))
-    }
-    forms = {name[-length:] for name in full for length in (1, 2) if 0 < len(name) - length <= LONGEST_SURNAME}
+    forms = {form for name in full_names(found) for form in given_names(name)}
     return [raised(own, lambda entity: entity.type == "PER" and entity.entity in forms, bonus) for own in found]
 
 
+def full_names(found: Iterable[Found]) -> set[str]:
+    """Return those of a chapter's names that are surely a surname with a given name. A mark with no score is sure."""
+    weights, titles, states = Counter[str](), set[str](), set[str]()
+    for own in found:
+        entities = [entity for entity, score in own.items() if score is None or score > 0]
+        states.update(entity.entity for entity in entities if entity.type == "LOC")
+        for person in (entity for entity in entities if entity.type == "PER"):
+            weights[person.entity] += 2 if (score := own[person]) is None else score > SURE
+            titles.update([person.entity] if is_title(person, entities) else [])
+    # A single find such as 秦璧 may be a state and a common word. 孝文 and 武安 are titles without their rank.
+    names = {name for name, weight in weights.items() if weight > (name[0] in states)} - titles
+    names = {name for name in names if len(name) > 1 and name[0] != "孝" and f"{name}侯" not in titles}
+    return names - {form for name in names for form in given_names(name)}
+
+
+def given_names(name: str) -> list[str]:
+    """Return what is left of a full name without a surname of one character, and of two."""
+    return [name[cut:] for cut in (1, 2) if cut < len(name)]
+
+
 def raised(scores: Scored, is_name: Callable[[Entity], bool], bonus: float) -> Scored:
-    """Add to the scores of some spans, but not where they lie inside an entity."""
-    entities = _positive(scores)
-    chosen = (span for span in filter(is_name, scores) if not any(holds(entity, span) for entity in entities))
-    return scores | {span: scores[span] + bonus for span in chosen}
+    """Add to the scores of some spans, but not where they then lie inside an entity."""
+    higher = {span: scores[span] + bonus for span in filter(is_name, scores)}
+    entities = _positive(scores | higher)
+    return scores | {span: x for span, x in higher.items() if not any(holds(entity, span) for entity in entities)}
 
 
 def occurrences(texts: Iterable[str], names: Iterable[str]) -> Iterator[list[tuple[int, int, str]]]:

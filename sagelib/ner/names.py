@@ -12,16 +12,14 @@ from sagelib.formats.faults import faultless
 from sagelib.formats.layout import Layout, listed, plain
 from sagelib.formats.records import SourceFile
 from sagelib.formats.text import is_blank
-from sagelib.ner.decoding import Scored, occurrences, raised
+from sagelib.ner.decoding import Found, Scored, occurrences, raised
 from sagelib.ner.entities import Entity, holds, overlapping
 from sagelib.ner.formats import check_spellings
 from sagelib.pointer.script import simplified
 
 log = logging.getLogger(__name__)
 
-Found = Mapping[Entity, float | None]
-
-KNOWN_BONUS = 6.0  # chosen on the dev chapters of the Shiji
+KNOWN_BONUS = 2.0  # on the dev chapters of the Shiji, a larger one adds as many false marks as true ones
 
 
 def read_names(path: str | os.PathLike[str]) -> dict[str, str]:

@@ -18,10 +18,10 @@ from sagelib.formats.sentences import cut, holds_any, stops
 from sagelib.formats.text import MAX_PARAGRAPH, check_text
 from sagelib.hardware import Hardware, memory_advice
 from sagelib.ner.corpus import READER
-from sagelib.ner.decoding import Scored, decode, with_short_forms
+from sagelib.ner.decoding import Found, Scored, decode, with_short_forms
 from sagelib.ner.entities import Entity, Predicted
 from sagelib.ner.model import SpanScorer
-from sagelib.ner.names import KNOWN_BONUS, Found, check_names, read_names, with_names, with_single_characters
+from sagelib.ner.names import KNOWN_BONUS, check_names, read_names, with_names, with_single_characters
 from sagelib.ner.partial import as_marked, never_marked
 from sagelib.ner.presets import PointerSettings
 from sagelib.ner.scores import score as entity_scores
@@ -86,7 +86,8 @@ class Recogniser(TaskModel):
                 for (number, kind, i, j), score in zip(above.nonzero().tolist(), scores[above].tolist(), strict=True):
                     row, window = batch[number][:2]
                     start, end = window.start + i, window.start + j
-                    if window.answers_for(start, end) and not holds_any(barriers[row], start, end):
+                    is_trimmed = not (texts[row][start].isspace() or texts[row][end].isspace())
+                    if is_trimmed and window.answers_for(start, end) and not holds_any(barriers[row], start, end):
                         found[row][Entity.at(texts[row], start, end, self.types[kind])] = score
                 bar.update(sum(int(example.window.right) - int(example.window.left) for example in batch))
         return found

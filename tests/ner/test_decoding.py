@@ -5,6 +5,7 @@ import re
 import pandas as pd
 import pytest
 import strategies
+from brackets import marked
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,7 +17,7 @@ from sagelib.formats.sentences import cut
 from sagelib.hardware import Hardware
 from sagelib.ner import train as training
 from sagelib.ner.corpus import read
-from sagelib.ner.decoding import decode, with_short_forms
+from sagelib.ner.decoding import decode, full_names, with_short_forms
 from sagelib.ner.entities import Entity, moved, unpunctuated
 from sagelib.ner.names import read_names, with_names
 from sagelib.ner.presets import preset
@@ -66,7 +67,8 @@ def test_the_span_explorer_shows_the_entities_that_predict_gives(plain):
 @given(prose)
 def test_every_entity_lies_within_one_sentence(plain, text):
     sentences = [range(offset, offset + len(sentence)) for offset, sentence in cut(text)]
-    for start, end, _, _ in plain.predict(text, -1000)["predicted"][0]:
+    for start, end, _, name in plain.predict(text, -1000)["predicted"][0]:
+        assert name == name.strip()
         assert any(start in sentence and end in sentence for sentence in sentences)
 
 
@@ -162,7 +164,7 @@ def test_a_name_is_carried_only_through_its_own_chapter_or_document(monkeypatch,
 
 def test_a_known_name_of_one_character_is_marked_only_where_the_model_nearly_takes_it_for_a_name(monkeypatch):
     model, text = untrained("histories"), "勝曰：戰勝"
-    monkeypatch.setattr(model, "spans", lambda *_: [{at(text, "勝"): -2.0, at(text, "勝", after=1): -9.0}])
+    monkeypatch.setattr(model, "spans", lambda *_: [{at(text, "勝"): -1.0, at(text, "勝", after=1): -9.0}])
     assert model.predict(text, names={"胜": "PER"})["predicted"][0] == [at(text, "勝")]
     assert model.predict(text)["predicted"][0] == []
 
@@ -243,3 +245,10 @@ def test_chisiec_has_the_counts_in_the_docs():
     rows = read("chisiec")
     counts = rows["entities"].map(len).groupby(rows["split"]).agg(["size", "sum"])
     assert counts.T.to_dict("list") == {"train": [1_746, 11_284], "dev": [219, 1_437], "test": [218, 1_473]}
+
+
+def test_a_full_name_is_no_title_no_short_form_and_no_single_find_that_starts_with_a_state():
+    text, entities = marked("[藺相如P][相如P][張[廷尉O]P][秦L][秦璧P][趙L][趙奢P][趙奢P][孝文P][李牧P]")
+    found = dict.fromkeys(entities, 5.0) | {at(text, "李牧"): 0.5}
+    assert full_names([found, {at("張廷尉", "張廷尉"): 5.0}]) == {"藺相如", "趙奢"}
+    assert full_names([dict.fromkeys(entities)]) == {"藺相如", "趙奢", "秦璧", "李牧"}

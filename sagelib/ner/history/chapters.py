@@ -1,7 +1,7 @@
 """Marked rows as chapters of sentences, and the columns that say where a mention stands."""
 
-import os
 from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -31,7 +31,8 @@ def chapters_of(rows: pd.DataFrame, column: str) -> list[list[Sentence]]:
     """Return the sentences of each chapter or document. Those that name no chapter get the name of their file."""
     if column not in rows:
         raise UserError(f"these rows have no column {column!r}; give the rows that `predict` returns")
-    files = [os.path.splitext(file or origin_of(rows))[0] for file in names_in(rows, "file")]
+    files = [file or origin_of(rows) for file in names_in(rows, "file")]
+    files = [file.removesuffix(Path(file).suffix) for file in files]
     names = [chapter or file for chapter, file in zip(names_in(rows, "chapter"), files, strict=True)]
     keys, chapters = documents(rows), defaultdict(list)
     for sentence in sentences_of(rows, column):

@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from sagelib.ner.decoding import LONGEST_SURNAME
-from sagelib.ner.entities import holds, is_title
+from sagelib.ner.decoding import full_names, given_names
+from sagelib.ner.entities import TITLES
 from sagelib.ner.history.chapters import Mention
+from sagelib.ner.report import Sentence
 from sagelib.pointer.script import simplified
 
 NEAR = 40  # sentences; a short form is joined only to someone who was named within so many before it
@@ -15,9 +16,9 @@ INTRODUCES = re.compile("(?<![太公王天])[子弟兄孙父]曰?$")  # as in �
 HIGH_OFFICES = ("将军", "丞相", "相国", "太尉")  # after a surname; 王太后 is not the 王恢 beside her
 
 
-def joined(mentions: Sequence[Mention]) -> Iterator[tuple[str, str]]:
+def joined(sentences: Sequence[Sentence], mentions: Sequence[Mention]) -> Iterator[tuple[str, str]]:
     """Yield the person of each mention in one chapter, and the reason if that is not the name itself."""
-    bearers, last_named = _bearers(mentions), dict[str, int]()
+    bearers, last_named = _bearers(sentences, mentions), dict[str, int]()
     for number, sentence, (start, _, _, name) in mentions:
         fitting = bearers[name]
         near = sorted((number - last_named[full], full) for full in [*fitting, name] if full in last_named)
@@ -29,28 +30,24 @@ def joined(mentions: Sequence[Mention]) -> Iterator[tuple[str, str]]:
         yield person, fitting.get(person, "")
 
 
-def _bearers(mentions: Sequence[Mention]) -> dict[str, dict[str, str]]:
+def _bearers(sentences: Sequence[Sentence], mentions: Sequence[Mention]) -> dict[str, dict[str, str]]:
     """Return, for each name, the fuller names of the chapter that it may stand for, each with the reason."""
     bearers, names = defaultdict[str, dict[str, str]](dict), {mention.entity.entity for mention in mentions}
     titled = {name for name in names if simplified(name[1:]) in HIGH_OFFICES}
+    for name in sorted(full_names(sentence.scores for sentence in sentences) - titled):
+        for form in given_names(name):
+            bearers[form][name] = "given name"
+        for title in (title for title in titled if title[0] == name[0]):
+            bearers[title][name] = "surname and office"
     for _, sentence, entity in mentions:
-        name, inner = entity.entity, [other for other in sentence.scores if holds(entity, other)]
-        if is_title(entity, inner) or name in titled:
-            states = (e.entity for e in inner if e.type == "LOC" and e.start_idx == entity.start_idx)
-            if len(short := name.removeprefix(next(states, name))) > 1:
-                bearers[short][name] = "title without its state"
-        elif not (name.startswith("孝") or f"{name}侯" in names):  # 孝文 and 武安 are titles without their rank.
-            for cut in range(1, min(len(name), LONGEST_SURNAME + 1)):
-                bearers[name[cut:]][name] = "given name"
-            for title in (title for title in titled if len(name) > 1 and title[0] == name[0]):
-                bearers[title][name] = "surname and office"
+        states = (e for e in sentence.scores if e.type == "LOC" and e.start_idx == entity.start_idx)
+        short = entity.entity.removeprefix(next((state.entity for state in states), entity.entity))
+        if len(short) > 1 and short.endswith(TITLES):
+            bearers[short][entity.entity] = "title without its state"
     for bearer, courtesy in _courtesy_names(mentions):
         person = next(iter(bearers[bearer])) if len(bearers[bearer]) == 1 else bearer
         for name in {courtesy, person[0] + courtesy} - {person}:
             bearers[name][person] = "courtesy name"
-    short_forms = {name for name, fitting in bearers.items() if fitting}
-    for name in short_forms:  # 如 is no short form of 相如, which is itself one of 藺相如.
-        bearers[name] = {full: reason for full, reason in bearers[name].items() if full not in short_forms}
     return bearers
 
 

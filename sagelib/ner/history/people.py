@@ -30,7 +30,8 @@ def find_people(
     found = []
     for sentences in chapters_of(rows, column):
         mentions = [Mention(n, s, e) for n, s in enumerate(sentences) for e in s.scores if e.type == "PER"]
-        found += [(*m.where, m.entity.entity, *join) for m, join in zip(mentions, joined(mentions), strict=True)]
+        for mention, (person, reason) in zip(mentions, joined(sentences, mentions), strict=True):
+            found.append((*mention.where, mention.entity.entity, person, reason))
     people = pd.DataFrame(found, columns=[*WHERE, "name", "person", "reason"], dtype=object)
     if table is not None:
         people = with_table(people, table)

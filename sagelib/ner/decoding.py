@@ -1,5 +1,6 @@
 """From the spans that score well to the entities of a chapter. docs/globalpointer.md gives the rules."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 
@@ -9,11 +10,14 @@ Scored = dict[Entity, float]  # one text's spans
 Found = Mapping[Entity, float | None]  # its entities, of which a person's marks have no score
 
 RAREST = 20  # a name that was found in under one of this many of its places is a slip, and is not carried
-SURE = 1.0  # the score above which a full name vouches for its short forms
+LONGEST = 40  # characters. Few sentences teach the pointer longer distances, so at those its scores are wild.
+SURE = 5.0  # the sum of its scores above which a full name vouches for its short forms
 
 
 def decode(texts: Sequence[str], found: Sequence[Scored], flat: bool, carry: float) -> list[Scored]:
     """For the texts of one chapter. `flat` and `carry` are as in the settings."""
+    if carry:
+        found = [{e: score for e, score in own.items() if len(e.entity) <= LONGEST} for own in found]
     if flat or carry:
         found = [_compatible(sorted(scores, key=scores.__getitem__, reverse=True), scores, flat) for scores in found]
     if not carry:
@@ -38,16 +42,15 @@ def with_short_forms(found: Sequence[Scored], bonus: float) -> list[Scored]:
 
 def full_names(found: Iterable[Found]) -> set[str]:
     """Return those of a chapter's names that are surely a surname with a given name. A mark with no score is sure."""
-    weights, titles, states = Counter[str](), set[str](), set[str]()
+    evidence, titles = defaultdict[str, float](float), set[str]()
     for own in found:
         entities = [entity for entity, score in own.items() if score is None or score > 0]
-        states.update(entity.entity for entity in entities if entity.type == "LOC")
         for person in (entity for entity in entities if entity.type == "PER"):
-            weights[person.entity] += 2 if (score := own[person]) is None else score > SURE
+            evidence[person.entity] += own[person] or math.inf
             titles.update([person.entity] if is_title(person, entities) else [])
-    # A single find such as 秦璧 may be a state and a common word. 孝文 and 武安 are titles without their rank.
-    names = {name for name, weight in weights.items() if weight > (name[0] in states)} - titles
-    names = {name for name in names if len(name) > 1 and name[0] != "孝" and f"{name}侯" not in titles}
+    names = {name for name, total in evidence.items() if total > SURE and len(name) > 1} - titles
+    # 孝文 and 武安 are titles without their rank, and 子產 has no surname.
+    names = {name for name in names if name[0] not in "孝子" and f"{name}侯" not in titles}
     return names - {form for name in names for form in given_names(name)}
 
 

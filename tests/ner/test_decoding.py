@@ -135,7 +135,7 @@ def test_a_carried_name_holds_only_what_it_held_where_it_was_found():
 def test_a_given_name_is_raised_only_where_it_stands_alone_and_its_bearer_is_named():
     text = "郭解謂孔子，解與子與勝"
     spans = [at(text, "解"), at(text, "解", after=2), at(text, "子", after=6), at(text, "勝")]
-    (raised,) = with_short_forms([{at(text, "郭解"): 5.0, at(text, "孔子"): 5.0} | dict.fromkeys(spans, -1.0)], 4)
+    (raised,) = with_short_forms([{at(text, "郭解"): 6.0, at(text, "孔子"): 6.0} | dict.fromkeys(spans, -1.0)], 4)
     assert [raised[span] for span in spans] == [-1, 3, -1, -1]
 
 
@@ -247,8 +247,14 @@ def test_chisiec_has_the_counts_in_the_docs():
     assert counts.T.to_dict("list") == {"train": [1_746, 11_284], "dev": [219, 1_437], "test": [218, 1_473]}
 
 
-def test_a_full_name_is_no_title_no_short_form_and_no_single_find_that_starts_with_a_state():
-    text, entities = marked("[藺相如P][相如P][張[廷尉O]P][秦L][秦璧P][趙L][趙奢P][趙奢P][孝文P][李牧P]")
-    found = dict.fromkeys(entities, 5.0) | {at(text, "李牧"): 0.5}
-    assert full_names([found, {at("張廷尉", "張廷尉"): 5.0}]) == {"藺相如", "趙奢"}
-    assert full_names([dict.fromkeys(entities)]) == {"藺相如", "趙奢", "秦璧", "李牧"}
+def test_a_full_name_is_no_title_no_short_form_and_no_weak_find():
+    text, entities = marked("[藺相如P][相如P][張[廷尉O]P][趙奢P][趙奢P][孝文P][子產P][李牧P]")
+    found = dict.fromkeys(entities, 4.0) | {at(text, "藺相如"): 6.0, at(text, "相如", after=3): 6.0}
+    assert full_names([found, {at("張廷尉", "張廷尉"): 9.0}]) == {"藺相如", "趙奢"}
+    assert full_names([dict.fromkeys(entities)]) == {"藺相如", "趙奢", "李牧"}
+
+
+def test_a_whole_list_of_names_is_never_one_name():
+    text = "石建、石慶，" * 7
+    found = {at(text, text[:-1]): 11.0, at(text, "石建"): 0.2}
+    assert list(map(named, decode([text], [found], flat=False, carry=1))) == [[("石建", "PER")]]

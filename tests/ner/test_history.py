@@ -9,6 +9,7 @@ from brackets import chapter
 import sagelib
 from sagelib.errors import UserError
 from sagelib.export import own_columns, write_table
+from sagelib.ner.entities import Predicted
 from sagelib.ner.history import find_dates, find_offices, find_people, index_of, network
 
 STORY = chapter("[藺相如P]見[[趙L]王P]。", "[相如P]謝[廉君P]。", "[[趙L]王P]召[廉頗P]。")
@@ -48,6 +49,13 @@ def typed(path, name, **cells):
 )
 def test_a_name_is_joined_only_where_the_text_makes_it_plain(text, expected):
     assert persons(chapter(text)) == expected
+
+
+@pytest.mark.parametrize(("scores", "expected"), [((6, 5), "章平 章平"), ((6, 3), "章平 平"), ((3, 5), "章平 平")])
+def test_a_mark_that_the_model_doubts_is_left_apart(scores, expected):
+    rows = chapter("[章平P]至，[平P]笑。")
+    rows["predicted"] = pd.Series([Predicted.of(dict(zip(rows["predicted"][0], scores, strict=True)))], dtype=object)
+    assert persons(rows) == expected
 
 
 def test_no_join_crosses_chapters_and_a_name_that_many_bear_is_another_person_in_each():

@@ -12,7 +12,7 @@ from sagelib.export import own_columns, write_table
 from sagelib.metaphor import LABELS
 from sagelib.metaphor.corpus import read
 from sagelib.ner import corpus as ner
-from sagelib.ner.entities import moved, places
+from sagelib.ner.entities import moved
 from sagelib.syntax import parsers
 from tools.run_notebooks import LESSONS, SOLUTIONS, WIDGET, for_commit, run
 
@@ -26,10 +26,9 @@ def tiny_prose(saved_finder):
 
 @pytest.fixture
 def tiny_histories(tmp_path):
-    """The ready model does not fit the tiny encoder. This one learns its types from the sample's outermost names."""
+    """The ready model does not fit the tiny encoder. This one learns its types from the sample."""
     rows = ner.read("sample")
-    outermost = [[entity for entity, place in places(row).items() if place.depth == 0] for row in rows["entities"]]
-    rows["entities"] = [[e._replace(type=e.type.replace("JOB", "OFI")) for e in row] for row in outermost]
+    rows["entities"] = [[e._replace(type=e.type.replace("JOB", "OFI")) for e in row] for row in rows["entities"]]
     return sagelib.train("ner", rows, "histories", out=tmp_path / "tiny", min_steps=150).folder
 
 

@@ -1,5 +1,6 @@
 """Which short form stands for which full name. docs/globalpointer.md gives the rules."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from sagelib.pointer.script import simplified
 
 NEAR = 40  # sentences; a short form is joined only to someone who was named within so many before it
 RIVAL = 2  # and only if nobody else whom it fits was named within so many before that
+SURE_CHARACTER = 4.0  # One character is often a common word, so it needs this score somewhere in the chapter.
 INTRODUCES = re.compile("(?<![太公王天])[子弟兄孙父]曰?$")  # as in 田儋子市, whose 市 is a new man
 HIGH_OFFICES = ("将军", "丞相", "相国", "太尉")  # after a surname; 王太后 is not the 王恢 beside her
 
@@ -44,6 +46,10 @@ def _bearers(sentences: Sequence[Sentence], mentions: Sequence[Mention]) -> dict
         short = entity.entity.removeprefix(next((state.entity for state in states), entity.entity))
         if len(short) > 1 and short.endswith(TITLES):
             bearers[short][entity.entity] = "title without its state"
+    sure = {e.entity for _, sentence, e in mentions if (sentence.scores[e] or math.inf) > SURE_CHARACTER}
+    for name in names - sure:
+        if len(name) == 1:
+            bearers[name].clear()
     for bearer, courtesy in _courtesy_names(mentions):
         person = next(iter(bearers[bearer])) if len(bearers[bearer]) == 1 else bearer
         for name in {courtesy, person[0] + courtesy} - {person}:

@@ -13,8 +13,9 @@ from sagelib.pointer.script import simplified
 # These read a sentence in simplified script, in which each outermost entity is its type's first letter, repeated.
 GIVES = re.compile(r"(?:[为拜迁封除补任]|号曰|[官位P]至)L*之?(?:O+、)*$")
 APPOINTS = re.compile("[以拜封立召用迁徙]")
+OTHER_HOLDER = re.compile("[以拜封立召用迁徙子女弟兄姊父孙]")  # someone with no name, as in 以其子為郎
 UNREAL = re.compile("[欲愿请不毋勿弗未非岂]")
-RELATIVE = re.compile("P[^P]*[子弟兄父孙][^P]*$")  # In 以其子為郎, the holder has no name.
+NOT_THE_HOLDER = re.compile("P[^P]*[子女弟兄姊父孙][^P]*$|代P+[^P]*$")  # a relative, or the one who is replaced
 CLAUSE_ENDS = re.compile("[，；：︰「『“]")
 
 
@@ -53,8 +54,8 @@ def _holder(office: Entity, sentences: Sequence[Sentence], number: int) -> Menti
     named = [Mention(number, sentence, e) for e in outermost(sentence, "PER") if e.end_idx < office.start_idx]
     if "P" in clause:
         is_giver = APPOINTS.search(clause[: verb.start() + 1].rpartition("P")[2])  # as the king is in 王以為將
-        return None if is_giver or RELATIVE.search(clause) else named[-1]
-    if APPOINTS.search(clause[: verb.start()].rstrip("以拜封立召用迁徙自")):  # Its object is someone with no name.
+        return None if is_giver or NOT_THE_HOLDER.search(clause) else named[-1]
+    if OTHER_HOLDER.search(clause[: verb.start()].rstrip("以拜封立召用迁徙自")):
         return None
     if not named and number:
         named = [Mention(number - 1, sentences[number - 1], e) for e in outermost(sentences[number - 1], "PER")]

@@ -11,8 +11,8 @@ from sagelib.ner.history.chapters import Mention
 from sagelib.ner.report import Sentence
 from sagelib.pointer.script import simplified
 
-NEAR = 40  # sentences; a short form is joined only to someone who was named within so many before it
-RIVAL = 2  # and only if nobody else whom it fits was named within so many before that
+NEAR = 40  # sentences; a common name is joined only to someone who was named within so many before it
+RIVAL = 2  # sentences; no name is joined if the last two people whom it fits were named so close together
 SURE_CHARACTER = 4.0  # One character is often a common word, so it needs this score somewhere in the chapter.
 INTRODUCES = re.compile("(?<![太公王天])[子弟兄孙父]曰?$")  # as in 田儋子市, whose 市 is a new man
 HIGH_OFFICES = ("将军", "丞相", "相国", "太尉")  # after a surname; 王太后 is not the 王恢 beside her
@@ -25,11 +25,17 @@ def joined(sentences: Sequence[Sentence], mentions: Sequence[Mention]) -> Iterat
         fitting = bearers[name]
         near = sorted((number - last_named[full], full) for full in [*fitting, name] if full in last_named)
         is_new = bool(fitting and INTRODUCES.search(simplified(sentence.text[:start])))
-        is_sure = near and near[0][0] <= NEAR and all(distance > near[0][0] + RIVAL for distance, _ in near[1:])
+        is_near = bool(near) and (near[0][0] <= NEAR or not is_common(name))
+        is_sure = is_near and all(distance > near[0][0] + RIVAL for distance, _ in near[1:])
         person = near[0][1] if is_sure and not is_new else name
         if person != name or is_new or not fitting:  # A form that is left apart is no rival to a full name.
             last_named[person] = number
         yield person, fitting.get(person, "")
+
+
+def is_common(name: str) -> bool:
+    """Return whether many men bear a name, as they do 勝, 趙王 and 桓公."""
+    return name[1:] in ("", "王", "公", "侯")
 
 
 def _bearers(sentences: Sequence[Sentence], mentions: Sequence[Mention]) -> dict[str, dict[str, str]]:

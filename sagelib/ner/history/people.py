@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from sagelib.ner.entities import Entity, places
 from sagelib.ner.history.chapters import WHERE, Mention, chapters_of
-from sagelib.ner.history.joins import joined
+from sagelib.ner.history.joins import is_common, joined
 from sagelib.ner.history.table import CORRECTED, with_table
-
-RANKS = ("王", "公", "侯")  # after one character, as in 趙王 and 桓公, they name many men
+from sagelib.ner.report import Sentence
 
 
 def find_people(
@@ -29,14 +29,14 @@ def find_people(
     """
     found = []
     for sentences in chapters_of(rows, column):
-        mentions = [Mention(n, s, e) for n, s in enumerate(sentences) for e in s.scores if e.type == "PER"]
+        mentions = [Mention(n, sentence, e) for n, sentence in enumerate(sentences) for e in _persons(sentence)]
         for mention, (person, reason) in zip(mentions, joined(sentences, mentions), strict=True):
             found.append((*mention.where, mention.entity.entity, person, reason))
     people = pd.DataFrame(found, columns=[*WHERE, "name", "person", "reason"], dtype=object)
     if table is not None:
         people = with_table(people, table)
     if people["chapter"].nunique() > 1:
-        is_apart = people["person"].map(_is_common) & (people["reason"] != CORRECTED)
+        is_apart = people["person"].map(is_common) & (people["reason"] != CORRECTED)
         people.loc[is_apart, "person"] += " (" + people["chapter"][is_apart] + ")"
     return people
 
@@ -52,8 +52,10 @@ def index_of(people: pd.DataFrame) -> pd.DataFrame:
     return index.sort_values("mentions", ascending=False, kind="stable", ignore_index=True)
 
 
-def _is_common(name: str) -> bool:
-    return len(name) == 1 or name[1:] in RANKS
+def _persons(sentence: Sentence) -> list[Entity]:
+    """A name inside a date counts, but one inside another name, as 丹 is in 太子丹, is the same mention."""
+    persons = places(entity for entity in sentence.scores if entity.type == "PER")
+    return [person for person, place in persons.items() if not place.depth]
 
 
 def _distinct(cells: Iterable[object]) -> str:

@@ -1,6 +1,7 @@
 """From the spans that score well to the entities of a chapter. docs/globalpointer.md gives the rules."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 
@@ -11,6 +12,7 @@ Found = Mapping[Entity, float | None]  # its entities, of which a person's marks
 
 RAREST = 20  # a name that was found in under one of this many of its places is a slip, and is not carried
 LONGEST = 40  # characters. Few sentences teach the pointer longer distances, so at those its scores are wild.
+RULER = re.compile(r"\w{1,4}[王公侯帝](?=[元一二三四五六七八九十]+年)")
 SURE = 5.0  # the sum of its scores above which a full name vouches for its short forms
 
 
@@ -38,6 +40,14 @@ def with_short_forms(found: Sequence[Scored], bonus: float) -> list[Scored]:
     """Raise the score of each given name whose bearer the chapter names in full, as 郭解 is for 解."""
     forms = {form for name in full_names(found) for form in given_names(name)}
     return [raised(own, lambda entity: entity.type == "PER" and entity.entity in forms, bonus) for own in found]
+
+
+def with_rulers(scores: Scored) -> Scored:
+    """Add the ruler by whose years a date counts, as 趙惠文王十六年 does. He scores at least what the date does."""
+    dates = (entity for entity in _positive(scores) if entity.type == "TIME")
+    reigns = [(date.start_idx, ruler[0], scores[date]) for date in dates if (ruler := RULER.match(date.entity))]
+    rulers = {Entity(start, start + len(name) - 1, "PER", name): score for start, name, score in reigns}
+    return scores | {ruler: max(score, scores.get(ruler, score)) for ruler, score in rulers.items()}
 
 
 def full_names(found: Iterable[Found]) -> set[str]:

@@ -18,7 +18,7 @@ from sagelib.formats.sentences import cut, holds_any, stops
 from sagelib.formats.text import MAX_PARAGRAPH, check_text
 from sagelib.hardware import Hardware, memory_advice
 from sagelib.ner.corpus import READER
-from sagelib.ner.decoding import Found, Scored, decode, with_short_forms
+from sagelib.ner.decoding import Found, Scored, decode, with_rulers, with_short_forms
 from sagelib.ner.entities import Entity, Predicted
 from sagelib.ner.model import SpanScorer
 from sagelib.ner.names import KNOWN_BONUS, check_names, read_names, with_names, with_single_characters
@@ -109,6 +109,8 @@ class Recogniser(TaskModel):
             rows_of[chapter].append(row)
         for rows in rows_of.values():
             own = [found[row] for row in rows]
+            if settings.short_forms and "PER" in self.types and not settings.flat:
+                own = list(map(with_rulers, own))
             if settings.short_forms:
                 own = with_short_forms(own, settings.short_forms)
             chosen = decode([texts[row] for row in rows], own, settings.flat, settings.carry)

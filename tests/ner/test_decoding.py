@@ -17,7 +17,7 @@ from sagelib.formats.sentences import cut
 from sagelib.hardware import Hardware
 from sagelib.ner import train as training
 from sagelib.ner.corpus import read
-from sagelib.ner.decoding import decode, full_names, with_short_forms
+from sagelib.ner.decoding import decode, full_names, with_rulers, with_short_forms
 from sagelib.ner.entities import Entity, moved, unpunctuated
 from sagelib.ner.names import read_names, with_names
 from sagelib.ner.presets import preset
@@ -258,3 +258,11 @@ def test_a_whole_list_of_names_is_never_one_name():
     text = "石建、石慶，" * 7
     found = {at(text, text[:-1]): 11.0, at(text, "石建"): 0.2}
     assert list(map(named, decode([text], [found], flat=False, carry=1))) == [[("石建", "PER")]]
+
+
+def test_a_date_holds_the_ruler_by_whose_years_it_counts():
+    text = "趙惠文王十六年，元鼎二年，齊王三年"
+    found = {
+        at(text, date, "TIME"): x for date, x in {"趙惠文王十六年": 1.0, "元鼎二年": 5.0, "齊王三年": -1.0}.items()
+    }
+    assert with_rulers(found) == found | {at(text, "趙惠文王"): 1.0}

@@ -19,7 +19,7 @@ from sagelib.pointer.script import simplified
 
 log = logging.getLogger(__name__)
 
-KNOWN_BONUS = 2.0  # on the dev chapters of the Shiji, a larger one adds as many false marks as true ones
+KNOWN_BONUS = 4.0  # on the dev chapters of the Shiji, a larger one adds more false marks than true ones
 
 
 def read_names(path: str | os.PathLike[str]) -> dict[str, str]:

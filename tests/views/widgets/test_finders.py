@@ -115,9 +115,16 @@ def test_a_metaphor_is_marked_and_rejected_and_the_threshold_leaves_it_alone(sav
     assert mapping.corrections().load() == {}
 
 
-def test_a_correction_is_repeated_at_every_mention_and_undone_at_once(saved_recogniser):
+@pytest.fixture
+def flat_recogniser(saved_recogniser):
+    model = Recogniser.load(saved_recogniser)
+    model.settings = model.settings.changed(flat=True)
+    return model
+
+
+def test_a_correction_is_repeated_at_every_mention_and_undone_at_once(flat_recogniser):
     texts = ["相如至，相如去。", "[藺相如]至。", "相如病。", "\u3000相如病。", "[相]如來。", "[李牧]守。"]
-    tool = marked(Recogniser.load(saved_recogniser), *texts)
+    tool = marked(flat_recogniser, *texts)
     at_first = names(tool)
     tool.select_characters((0, 0, 2))
     tool.mark("PER")
@@ -129,10 +136,8 @@ def test_a_correction_is_repeated_at_every_mention_and_undone_at_once(saved_reco
     assert (names(tool), ner.corrections().load(), tool.buttons["Undo"].disabled) == (at_first, {}, True)
 
 
-def test_a_type_a_boundary_and_a_removal_are_repeated_on_marks_alone(saved_recogniser):
-    tool = marked(
-        Recogniser.load(saved_recogniser), "[秦璧]在[括]。", "得[秦璧]，見[秦王]。", "[括]曰：包括。", "[秦璧]歸。"
-    )
+def test_a_type_a_boundary_and_a_removal_are_repeated_on_marks_alone(flat_recogniser):
+    tool = marked(flat_recogniser, "[秦璧]在[括]。", "得[秦璧]，見[秦王]。", "[括]曰：包括。", "[秦璧]歸。")
     tool.select_characters((0, 0, 1))
     tool.mark("LOC")
     tool.repeat()

@@ -1,6 +1,6 @@
 """Set up the workbook and open it in JupyterLab.
 
-  python workbook.py                 set up if needed, fetch what can be reached, and open JupyterLab on work/
+  python workbook.py                 set up if needed, fetch a corpus and the encoder, and open JupyterLab on work/
   python workbook.py setup           the same, without opening JupyterLab
   python workbook.py doctor          say what is here, and how to fix the rest; it installs nothing
   python workbook.py test            lint, type-check and test; --full adds a browser and the real models and corpora
@@ -33,12 +33,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 FIRST_NOTEBOOK = "00_start_here.ipynb"
+FIRST_DOWNLOADS = ("ccl2018", "encoder")  # for that notebook and the ready models. The rest come when first needed
 KIND = f"{sys.platform}-{platform.machine().lower()}-python3.{sys.version_info[1]}"  # wheels suit one kind of computer
 OPERANDS = {"setup": 0, "doctor": 0, "test": 0, "html": 0, "pack": 1, "assign": 1, "grade": 2}
 GRADER = "nbgrader==0.9.6"  # not in requirements.txt, since students do not need it
 LONGEST_ROOT = 66  # characters. With torch's deepest file under it, that makes the 259 that Windows allows
 TORCH_BEFORE_MACOS_14 = "torch==2.11.0"  # the last that has a wheel for it
 ELSEWHERE = "use Colab, as docs/setup.md describes. With a torch of your own, 2.6 or later, add --current-env."
+SOCKS_ADVICE = " {} names a SOCKS proxy, which a new pip cannot use: give that proxy's http:// address, or unset it."
 # As in sagelib/__init__.py, but early enough for a notebook that imports torch first.
 QUIET_THREADS = (
     "import os; 'OMP_WAIT_POLICY' in os.environ or "
@@ -171,7 +173,12 @@ class Environment:
             sys.exit(
                 "pip could not finish; its reason is above. Run this again to go on from here. If the package index "
                 "cannot be reached, set PIP_INDEX_URL to a mirror, or PIP_FIND_LINKS to a folder of wheels."
+                + "".join(map(SOCKS_ADVICE.format, socks_variables()))
             )
+
+
+def socks_variables() -> list[str]:
+    return [name for name, value in os.environ.items() if name.lower().endswith("_proxy") and value.startswith("socks")]
 
 
 def numbers(version: str) -> tuple[int, ...]:
@@ -210,9 +217,9 @@ def say(message: str) -> None:
     print(f"== {message}", file=sys.stderr, flush=True)
 
 
-def fetch(environment: Environment) -> None:
+def fetch(environment: Environment, everything: bool) -> None:
     say("Checking the corpora and models")
-    if environment.run("sagelib", "fetch"):
+    if environment.run("sagelib", "fetch", *([] if everything else FIRST_DOWNLOADS)):
         say("Going on without what is marked NOT HERE. The next start tries for it again.")
 
 
@@ -280,7 +287,7 @@ def main(argv: list[str] | None = None) -> int:
     if command in ("assign", "grade"):
         return environment.run("tools.grade", command, *rest[:-1], str(Path(rest[-1]).expanduser().resolve()))
     if command != "test" or args.full:
-        fetch(environment)
+        fetch(environment, everything=command in ("test", "html", "pack"))
     if command == "test":
         return test(environment, args.full)
     if command == "html":

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import docx
 import networkx as nx
 import pandas as pd
 
@@ -49,6 +50,19 @@ def chain(words: int) -> str:
     return "".join(f"{n}\t风\t_\t_\t_\t_\t{(n + 1) % (words + 1)}\tdep\t_\t_\n" for n in range(1, words + 1))
 
 
+def tei(sentence: str, times: int) -> str:
+    return f"<TEI><p>{sentence.format('<persName>齊王</persName>至') * times}</p></TEI>"
+
+
+def word(folder: Path, paragraphs: int) -> Work:
+    document = docx.Document()
+    first = document.add_paragraph("天亮了。")
+    for _ in range(paragraphs):
+        first.insert_paragraph_before("天").add_run("亮了。").bold = True
+    document.save(str(folder / "a.docx"))
+    return partial(read, folder / "a.docx")
+
+
 CASES: dict[str, tuple[Callable[..., Work], int]] = {
     "saving one edit, among trees": (one_edit, 5_000),
     "finding a head with one word, among words": (partial(one_head, 1), 200),
@@ -57,6 +71,14 @@ CASES: dict[str, tuple[Callable[..., Work], int]] = {
     "columns with one name": (reading("a.csv", lambda n: f"text{',x' * n}\n风{',x' * n}\n"), 10_000),
     "openings of CDATA, never closed": (reading("a.xml", lambda n: "<a>" + "<![CDATA[风" * n), 200_000),
     "words in one CoNLL-U sentence": (reading("a.conllu", chain), 30_000),
+    "names in one TEI paragraph": (
+        reading("a.xml", partial(tei, "{}。"), partial(read_entities, sentences=True)),
+        50_000,
+    ),
+    "sentences in one TEI paragraph": (reading("a.xml", partial(tei, "<s>{}。</s>"), read_entities), 50_000),
+    "paragraphs of a web page": (reading("a.html", lambda n: "<p>天<b>亮</b>了。" * n), 20_000),
+    "paragraphs of a Word document": (word, 20_000),
+    "quotations in one paragraph": (reading("a.txt", lambda n: '“走吧。"好．〔一〕' * n), 50_000),
     "tags in one sentence": (
         reading("a.bio", lambda n: "齊 B-PER B-LOC\n王 I-PER O\n至 O O\n" * n, read_entities),
         30_000,

@@ -1,12 +1,14 @@
 """From a model's name to a folder on this computer."""
 
+import hashlib
 from pathlib import Path
 
 from sagelib import paths
 from sagelib.errors import UserError, first_line
 from sagelib.progress import notebook_bar
+from sagelib.storage.downloads import TIMEOUT, about_proxy
+from sagelib.storage.files import file_hash
 
-TIMEOUT = 10  # seconds of silence before a download is given up
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ["model.safetensors", "model-*.safetensors", "pytorch_model.bin"]  # the first that a model has is used
 
@@ -37,12 +39,32 @@ def get(name: str) -> Path:
         weights = next((pattern for pattern in _WEIGHTS if any(file.match(pattern) for file in files)), None)
         if weights is None:
             raise FileNotFoundError("it has no PyTorch weights")
-        snapshot_download(name, allow_patterns=_SMALL_FILES, tqdm_class=notebook_bar())
-        return Path(snapshot_download(name, allow_patterns=weights, tqdm_class=notebook_bar()))
+        for patterns in (_SMALL_FILES, [weights]):
+            snapshot = Path(snapshot_download(name, allow_patterns=patterns, tqdm_class=notebook_bar()))
+            for file in files:
+                if any(map(file.match, patterns)):
+                    _check_hash(name, snapshot, file)
+        return snapshot
     except Exception as error:  # its HTTP library, and so its errors, differ from one version to the next
         raise UserError(
-            f"{name} is not a folder here and could not be downloaded ({first_line(error)}). {remedy(name)}"
+            f"{name} is not a folder here and could not be downloaded ({first_line(error)}).{about_proxy()} "
+            f"{remedy(name)}"
         ) from None
+
+
+def _check_hash(name: str, folder: Path, file: Path) -> None:
+    """Discard a file that lacks the hash that the Hub gives for it. The Hub's own client checks only its size."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    expected, path = get_hf_file_metadata(hf_hub_url(name, file.as_posix()), timeout=TIMEOUT).etag, folder / file
+    if len(expected) == 64:
+        found = file_hash(path)
+    else:  # a small file has git's hash
+        found = hashlib.sha1(b"blob %d\0" % path.stat().st_size + path.read_bytes()).hexdigest()
+    if found != expected:
+        for copy in {path.resolve(), path}:  # the cache links to its files, where the system allows that
+            copy.unlink()
+        raise ValueError(f"{file} did not have the expected hash, and was discarded")
 
 
 def remedy(name: str) -> str:

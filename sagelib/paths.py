@@ -37,3 +37,8 @@ def _downloads() -> Path:
 
 def _folder(variable: str, default: Path) -> Path:
     return expanded(os.environ.get(variable) or default)
+
+
+def may_fetch() -> bool:
+    """Return whether a corpus or a parser may be downloaded unasked, when it is first needed."""
+    return os.environ.get("SAGELIB_OFFLINE", "") in ("", "0")

@@ -6,6 +6,7 @@ A test marked `full` sees the user's real corpora and models instead, and runs o
 import os
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # read when huggingface_hub is imported
+os.environ["SAGELIB_OFFLINE"] = "1"
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and torch crawls when its threads share cores
 
 import shutil
@@ -154,9 +155,16 @@ def tiny_ud(tmp_path_factory, tiny_models):
 
 @pytest.fixture
 def server(tmp_path_factory):
-    """Serves the files in `.folder` at `.url`, on loopback. Setting `.cut` ends each answer early."""
+    """Serves `.folder` at `.url`, on loopback. Setting `.cut` ends each answer early, and `.refusals` come first."""
 
     class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if not httpd.refusals:
+                return super().do_GET()
+            self.send_response(httpd.refusals.pop(0))
+            self.send_header("Retry-After", "7")
+            return self.end_headers()
+
         def copyfile(self, source, output):
             httpd.asked.append(self.path)
             output.write(source.read(3 if httpd.cut else -1))
@@ -167,6 +175,7 @@ def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as httpd:
         httpd.folder, httpd.url, httpd.asked, httpd.cut = folder, f"http://127.0.0.1:{httpd.server_port}", [], False
+        httpd.refusals = []
         threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
         yield httpd
         httpd.shutdown()

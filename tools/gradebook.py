@@ -6,7 +6,6 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +16,10 @@ from openpyxl.cell.cell import MergedCell
 from sagelib.errors import UserError, located
 from sagelib.export import write_table
 from sagelib.formats.tables import FORMULA
-from sagelib.storage.files import opened_as, write_json
+from sagelib.storage.files import ENCODINGS, encoding_of, opened_as, write_json
 from sagelib.storage.outputs import write_outputs
 
 KEY = "submission"  # the header of the column that names each row
-ENCODINGS = ("utf-8-sig", "gb18030", "cp950", "cp932", "cp1252")  # those in which Excel saves a CSV file
 
 Marks = dict[str, dict[str, Any]]  # for each submission, the value under each header, or None for an empty cell
 Rows = list[list[Any]]
@@ -80,15 +78,9 @@ def _updated_workbook(data: bytes, marks: Marks, before: Marks) -> bytes | None:
 
 def _updated_csv(data: bytes, marks: Marks, before: Marks) -> bytes | None:
     """The file keeps its encoding, so that a wrong guess at it cannot spoil what was typed."""
-    texts = {}
-    for encoding in ENCODINGS:
-        with suppress(UnicodeError):
-            "".join(marks).encode(encoding)
-            texts[encoding] = data.decode(encoding)
-    if not texts:
-        raise UserError("its encoding is unknown, or cannot hold a submission's name; save it as CSV UTF-8")
-    encoding = max(texts, key=lambda each: sum(name in texts[each] for name in marks))
-    tables = {mark: list(csv.reader(io.StringIO(texts[encoding], newline=""), delimiter=mark)) for mark in ",;\t"}
+    encoding = "utf-8-sig" if data.isascii() else encoding_of(data, (*ENCODINGS, "cp1252"))
+    text = data.decode(encoding)
+    tables = {mark: list(csv.reader(io.StringIO(text, newline=""), delimiter=mark)) for mark in ",;\t"}
     delimiter = max(tables, key=lambda mark: any(KEY in map(_text, row) for row in tables[mark]))
     rows = tables[delimiter]
     changes = list(_changes(rows, marks, before))
@@ -98,7 +90,10 @@ def _updated_csv(data: bytes, marks: Marks, before: Marks) -> bytes | None:
         rows[row][column] = f"'{value}" if isinstance(value, str) and FORMULA.match(value) else _text(value)
     width, saved = max(map(len, rows)), io.StringIO()
     csv.writer(saved, delimiter=delimiter).writerows(row + [""] * (width - len(row)) for row in rows)
-    return saved.getvalue().encode(encoding) if changes else None
+    try:
+        return saved.getvalue().encode(encoding) if changes else None
+    except UnicodeError:
+        raise UserError("its encoding cannot hold a submission's name; save it as CSV UTF-8") from None
 
 
 def _changes(rows: Rows, marks: Marks, before: Marks) -> Iterator[tuple[int, int, Any]]:

@@ -84,10 +84,9 @@ def make_parser() -> argparse.ArgumentParser:
         parser.add_argument("--blank-split", metavar="SPLIT", help="what a blank split means: train, dev or test")
         parser.add_argument("--encoding", metavar="NAME", help="its encoding, such as big5, if it is misread")
         parser.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook, if several hold sentences")
-    for parser in (read, parse, search, predict):
         meaning = "cut each paragraph or cell into its sentences; by default a document is cut, and a table is not"
         parser.add_argument("--sentences", action=argparse.BooleanOptionalAction, help=meaning)
-        parser.add_argument("--wrapped", action="store_true", help="join the lines of a hard-wrapped .txt file")
+        parser.add_argument("--wrapped", action="store_true", help="join the lines of a hard-wrapped document")
     for parser in (parse, predict):
         meaning = "for the parser ud: the texts are cut into words already, with spaces between them"
         parser.add_argument("--segmented", action="store_true", default=None, help=meaning)

@@ -1,6 +1,7 @@
 """The `sagelib` command, which parses flags and calls the verbs. Only a command with a model waits for torch."""
 
 import argparse
+import errno
 import inspect
 import io
 import json
@@ -53,7 +54,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (UserError, OSError) as error:
-        print(f"sagelib: {error}", file=sys.stderr)
+        is_full = getattr(error, "errno", None) == errno.ENOSPC  # as for standard output, or a temporary file
+        print("sagelib:", "the disk is full, so make room and try again" if is_full else error, file=sys.stderr)
         return 1
     except KeyboardInterrupt as stop:
         print(stop if isinstance(stop, Stopped) else "sagelib: interrupted, with no result to keep", file=sys.stderr)

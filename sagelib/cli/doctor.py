@@ -9,7 +9,8 @@ from importlib import metadata
 from typing import NamedTuple
 
 from sagelib import paths
-from sagelib.cli.resources import RESOURCES
+from sagelib.cli.resources import FIRST, RESOURCES
+from sagelib.corpora.public import CORPORA
 from sagelib.syntax.parsers import Parser
 
 PACKAGES = ("sagelib", "torch", "transformers", "spacy", "spacy-pkuseg", "ltp", "matplotlib", "jupyterlab")
@@ -41,8 +42,10 @@ def examine() -> Iterator[Finding]:
     for name, resource in RESOURCES.items():
         if resource.is_here():
             yield Finding(f"{name} files", resource.what)
+        elif name not in FIRST and not (name in CORPORA and not CORPORA[name].missing()):
+            yield Finding(f"{name} files", f"not here yet (`sagelib fetch {name}`): {resource.what}")
         else:
-            remedy = f"Run `sagelib fetch {name}`, or `python workbook.py setup`. Without it, {resource.without_it}."
+            remedy = f"Run `sagelib fetch {name}`. Without it, {resource.without_it}."
             yield Finding(f"{name} files", f"missing or faulty: {resource.what}", remedy)
     yield Finding("parser", f"{Parser.named('auto')} is the automatic choice")
     yield Finding("corpora", f"{paths.corpora()} (SAGELIB_DATA)")

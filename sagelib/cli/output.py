@@ -24,7 +24,11 @@ def check_output(args: argparse.Namespace) -> None:
     for what, path in _inputs(args):
         if output.is_file() and path.is_file() and output.samefile(path):
             raise UserError(f"--output would replace {what}, {output}; choose another file")
-        if path.is_dir() and path.resolve() in output.resolve().parents and output.suffix.lower() in READERS:
+        if (
+            path.is_dir()
+            and path.resolve() in output.resolve().parents
+            and output.suffix.lower() in READERS.keys() - {".html"}
+        ):
             raise UserError(f"--output would become a part of the source, {path}; choose a file outside that folder")
     checked_ending(output, endings)
     check_writable(output)

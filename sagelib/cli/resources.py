@@ -48,6 +48,7 @@ RESOURCES = {
         parsers.verify_ltp,
     ),
 }
+FIRST = ("ccl2018", "encoder")  # notebook 00 and the ready models use these, so workbook.py fetches them at the start
 
 
 def fetch(names: Sequence[str]) -> bool:

@@ -13,6 +13,8 @@ from sagelib.formats.records import READERS
 
 log = logging.getLogger(__name__)
 
+OUR_PAGE = b"""content="default-src 'none'; style-src 'unsafe-inline'">\n<title>"""  # in the head of a marked page
+
 
 def files_in(folder: Path) -> dict[str, Path]:
     """Return the source files in a folder and its subfolders, by their names there, with 2.txt before 10.txt."""
@@ -46,7 +48,13 @@ def chapters_of(book: pd.DataFrame, wanted: str) -> pd.DataFrame:
 
 
 def _is_companion(name: str, file: Path) -> bool:
-    """Return whether a file is hidden, is Word's lock on an open document, or is read as a part of a brat file."""
+    """Return whether a file is hidden, is Word's lock, belongs to a saved page or a brat file, or is our own page."""
+    if file.suffix.lower() == ".html" and OUR_PAGE in file.read_bytes()[:500]:
+        return True
+    if file.parent.name.endswith("_files") and any(
+        Path(str(file.parent)[:-6] + end).is_file() for end in (".html", ".htm")
+    ):
+        return True
     is_hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in name.split("/"))
     return is_hidden or (file.suffix.lower() in (".txt", brat.SPLITS) and file.with_suffix(".ann").is_file())
 

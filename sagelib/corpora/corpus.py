@@ -40,8 +40,8 @@ class Corpus:
     def folder(self) -> Path:
         return paths.corpora() / self.name
 
-    def is_present(self) -> bool:
-        return all((self.folder / file).is_file() for file in self.files)
+    def missing(self) -> list[str]:
+        return [file for file in self.files if not (self.folder / file).is_file()]
 
     def faulty(self) -> list[str]:
         """The files that are missing, or that differ from the pinned ones."""
@@ -52,13 +52,20 @@ class Corpus:
         ]
 
     def checked_folder(self) -> Path:
+        """Return its folder, into which any missing files are first downloaded. A changed file is left as it is."""
+        if paths.may_fetch() and (missing := self.missing()):
+            log.info("Fetching %s, labelled by %s; terms: %s.", self.name, self.credit, self.terms)
+            self._download(missing)
         if faulty := self.faulty():
             raise UserError(f"{self.folder / faulty[0]} is missing or was changed. Run `sagelib fetch {self.name}`.")
         return self.folder
 
     def fetch(self) -> None:
+        self._download(self.faulty())
+
+    def _download(self, files: list[str]) -> None:
         host = (os.environ.get("SAGELIB_MIRROR") or "https://raw.githubusercontent.com").rstrip("/")
-        base, files = f"{host}/{self.repository}/{self.commit}", self.faulty()
+        base = f"{host}/{self.repository}/{self.commit}"
         log.info("  downloading from %s", base)
         try:
             with ThreadPoolExecutor(8) as pool:  # after a failure, `map` drops the downloads that have not begun
@@ -66,6 +73,7 @@ class Corpus:
                 list(progress("Downloading", len(files), "file", work))
         except UserError as error:
             raise UserError(
-                f"{error} Set SAGELIB_MIRROR to a mirror of raw.githubusercontent.com, or copy the files of "
+                f"{error} `sagelib fetch {self.name}` goes on from the files that are here. If it cannot reach them, "
+                "set SAGELIB_MIRROR to a mirror of raw.githubusercontent.com, or copy the files of "
                 f"github.com/{self.repository} into {self.folder}."
             ) from None

@@ -5,6 +5,7 @@ import re
 
 from sagelib.errors import excerpt
 from sagelib.formats import documents
+from sagelib.formats.characters import normalised
 from sagelib.formats.records import SourceFile
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,7 @@ def warn_of_doubts(file: SourceFile, texts: list[str]) -> None:
 
 
 def _warn_of_no_chinese(file: SourceFile, texts: list[str]) -> None:
-    odd = [text for text in texts if not CHINESE.search(text)]
+    odd = [text for text in texts if not CHINESE.search(normalised(text))]
     if lost := [text for text in odd if LOST.search(text) or text.strip() == "?"]:
         advice = "The file was saved in an encoding that has no Chinese; save the original again, as UTF-8."
         found, what = lost, "are question marks"
@@ -35,7 +36,7 @@ def _warn_of_no_chinese(file: SourceFile, texts: list[str]) -> None:
 
 
 def _warn_of_layout(file: SourceFile, paragraphs: list[str]) -> None:
-    if file.ending == ".txt" and not file.layout.wrapped and documents.looks_wrapped(paragraphs):
+    if not file.layout.wrapped and documents.looks_wrapped(paragraphs):
         log.warning(
             "%s: its lines seem to break in the middle of sentences. If so, add --wrapped (in Python, wrapped=True).",
             file.path,

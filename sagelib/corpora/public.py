@@ -3,19 +3,24 @@
 A reader takes the corpus's folder, and yields each sentence as a user's JSON file would hold it. The task checks them.
 """
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
+from sagelib import paths
 from sagelib.corpora import essays, figurative, histories, shiji, treebanks
 from sagelib.corpora.corpus import Corpus
 from sagelib.corpora.splits import IN_DEV
+from sagelib.errors import UserError
 from sagelib.formats import tei
 from sagelib.formats.faults import faultless
 from sagelib.formats.layout import Record
 from sagelib.formats.records import SourceFile
 from sagelib.formats.text import entity_record
 from sagelib.storage.files import digest
+
+log = logging.getLogger(__name__)
 
 SONG = "song-gaoseng-zhuan"
 
@@ -157,7 +162,7 @@ CORPORA = {
             "12fa80e33407e627846d1bfcb428be0a9dca43c2",
             credit="a language model, in part, for this workbook, on the Kanseki Repository's text",
             terms="none stated; the text is from about 90 BC",
-            without_it="notebooks 07 and 11 use the small sample, and the ready model histories cannot be made again",
+            without_it="notebook 11 reads no real chapter, and the ready model histories cannot be made again",
             readers={"ner": shiji.shiji},
             is_book=True,
             gives_way=True,
@@ -167,5 +172,10 @@ CORPORA = {
 
 
 def available(name: str) -> str:
-    """Return the name of this corpus where it has been downloaded, and otherwise `sample`."""
-    return name if CORPORA[name].is_present() else "sample"
+    """Return the name of this corpus, which is downloaded now if it must be. If that fails, return `sample`."""
+    if paths.may_fetch() and CORPORA[name].missing():
+        try:
+            CORPORA[name].checked_folder()
+        except UserError as error:
+            log.warning("The sample stands in for %s. %s", name, error)
+    return "sample" if CORPORA[name].missing() else name

@@ -8,11 +8,13 @@ from itertools import pairwise
 from pathlib import Path
 
 from sagelib import paths
+from sagelib.formats.editions import kanripo
 from sagelib.formats.layout import Record
 from sagelib.formats.sentences import cut
 from sagelib.formats.text import entity_record
 
 LABELS = paths.bundled("data") / "labels" / "shiji"
+TITLE = re.compile(r"(\d+\.\d+)《(.+?)第?[一二三四五六七八九十]+》")
 
 
 def shiji(folder: Path, labels: str = "labels.jsonl", in_context: bool = False) -> Iterator[Record]:
@@ -37,11 +39,11 @@ def shiji(folder: Path, labels: str = "labels.jsonl", in_context: bool = False) 
 
 
 def _chapters(folder: Path) -> Iterator[tuple[str, str, list[str]]]:
-    """Yield each chapter's number, title and paragraphs. The edition's notes also stand inside sentences."""
-    content = re.sub(r"(?m)^[#*].*|<pb:[^>]*>", "\n", (folder / "KR2a0001_500.txt").read_text("utf-8"))
-    _, *chapters = re.split(r"(?m)^(\d+\.\d+)《(.+?)第?[一二三四五六七八九十]+》$", content.replace("¶", ""))
-    for number, title, body in zip(chapters[::3], chapters[1::3], chapters[2::3], strict=True):
-        yield number, title, [lines.replace("\n", "") for lines in re.split(r"(?<=[。！？」』])\n\s*\n", body.strip())]
+    """Yield each chapter's number, title and paragraphs."""
+    paragraphs = [text for _, text in kanripo((folder / "KR2a0001_500.txt").read_text("utf-8"))]
+    titles = {at: title for at, text in enumerate(paragraphs) if (title := TITLE.fullmatch(text))}
+    for start, stop in pairwise([*titles, len(paragraphs)]):
+        yield titles[start][1], titles[start][2], paragraphs[start + 1 : stop]
 
 
 def _sentences(paragraph: str, labels: Record | None, in_context: bool) -> Iterator[tuple[int, Record]]:

@@ -13,6 +13,7 @@ from sagelib.encoder import packing, weights
 from sagelib.encoder.attention import FastSentences
 from sagelib.encoder.sentences import Sentences
 from sagelib.errors import UserError, excerpt
+from sagelib.formats.characters import normalised
 
 
 class Encoder(nn.Module):
@@ -35,8 +36,9 @@ class Encoder(nn.Module):
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         """Each text's token ids, with the special tokens. A text that is too long is refused, never truncated."""
+        shown = list(map(normalised, texts))
         # A text that spells out "[SEP]" means those five characters.
-        ids = self.tokenizer(list(texts), split_special_tokens=True, truncation=False, verbose=False)["input_ids"]
+        ids = self.tokenizer(shown, split_special_tokens=True, truncation=False, verbose=False)["input_ids"]
         for text, tokens in zip(texts, ids, strict=True):
             if 0 < self.max_tokens < len(tokens):
                 raise UserError(
@@ -47,7 +49,8 @@ class Encoder(nn.Module):
 
     def offsets(self, texts: list[str]) -> list[list[tuple[int, int]]]:
         """Each token's span in its text, which is empty for a special token. Only a fast tokenizer gives them."""
-        return self.tokenizer(texts, split_special_tokens=True, return_offsets_mapping=True)["offset_mapping"]
+        shown = list(map(normalised, texts))
+        return self.tokenizer(shown, split_special_tokens=True, return_offsets_mapping=True)["offset_mapping"]
 
     def forward(self, ids: Sequence[list[int]]) -> Tensor:
         """A vector for every token of every sentence, packed: [tokens, width]."""

@@ -1,12 +1,15 @@
 """What doccano, Label Studio, CLUENER and their like write, brought to the layout of our own files."""
 
+import functools
 import re
+from bisect import bisect_left
 from typing import Any, NamedTuple
 
 from sagelib.errors import UserError, excerpt
 from sagelib.formats import tags
 from sagelib.formats.layout import Record, plain
 from sagelib.formats.offsets import checked_span, decoded, whole_number
+from sagelib.formats.sentences import holds_any
 from sagelib.formats.text import entity_record
 
 
@@ -72,7 +75,7 @@ def with_entities(record: Record) -> Record:
         elif isinstance(value, str) and tags.TAG.fullmatch(value) and len(text) <= LONGEST_TOKEN:
             raise UserError("has one token and its tag; save such a table with tabs, and give it the ending .bio")
         if isinstance(value, list | dict) and (plain(name) in ONLY_SPANS or _looks_like_spans(value, name)):
-            return {key: cell for key, cell in record.items() if key != name} | _entities(text, value)
+            return {key: cell for key, cell in record.items() if key != name} | _entities(text, value, plain(name))
         if name == "entities" and value not in (None, ""):
             raise UserError("its entities must be a JSON list of objects, each with start_idx, end_idx and type")
     return record | {"entities": None}
@@ -91,12 +94,19 @@ def _looks_like_spans(value: list[Any] | dict[str, Any], name: str) -> bool:
     return isinstance(first, list) or all(tags.TAG.fullmatch(str(tag)) for tag in value)
 
 
-def _entities(text: str, value: list[Any] | dict[str, Any]) -> Record:
+def _entities(text: str, value: list[Any] | dict[str, Any], field: str) -> Record:
     if isinstance(value, dict):
         value = _from_cluener(value)
     elif value and all(isinstance(tag, str) for tag in value):
         return entity_record(*tags.in_sentence(text, value))
-    return {"entities": [_entity(text, item, f"entity {number}") for number, item in enumerate(value, 1)]}
+    items = [(f"entity {number}", _with_keys(item, field)) for number, item in enumerate(value, 1)]
+    return {"entities": [entity for owner, item in items for entity in _in_each_type(text, item, owner)]}
+
+
+def _with_keys(item: Any, field: str) -> Any:
+    """Name the parts of a span such as [0, 2, "PER"]. spaCy's stand under `entities`, and doccano's under `label`."""
+    keys = ("start_offset", "end_offset", "label") if field in ("label", "labels") else ("start", "end", "label")
+    return dict(zip(keys, item, strict=True)) if isinstance(item, list) and len(item) == 3 else item
 
 
 def _from_cluener(by_type: dict[str, Any]) -> list[Record]:
@@ -111,10 +121,8 @@ def _from_cluener(by_type: dict[str, Any]) -> list[Record]:
         raise UserError('its entities must be a JSON list, or as in CLUENER: {"PER": {"齊王": [[0, 1]]}}') from None
 
 
-def _entity(text: str, item: Any, owner: str) -> Record:
-    """With start_idx, end_idx, type and entity. An end that may or may not be included is left as it was typed."""
-    if isinstance(item, list) and len(item) == 3:  # doccano's
-        item = dict(zip(("start_offset", "end_offset", "label"), item, strict=True))
+def _in_each_type(text: str, item: Any, owner: str) -> list[Record]:
+    """Return an entity for each of a span's types. An end that may or may not be included is left as it was typed."""
     if not isinstance(item, dict):
         raise UserError(f"{owner} is {excerpt(str(item))}; give a JSON list of objects, or of tags with types")
     words = next((item[key] for key in WORD_KEYS if item.get(key) not in (None, "")), None)
@@ -123,11 +131,32 @@ def _entity(text: str, item: Any, owner: str) -> Record:
     if keys is not SPAN_KEYS[-1] and not keys.end_excluded and words is None:
         raise UserError(f"{owner} may or may not include its end; give its text, or a whole number as its start_idx")
     start, end = (whole_number(item.get(key), owner, key) for key in (keys.start, keys.end))
-    kind = one_label(next((item[key] for key in keys.types if key in item), None))
-    if not (isinstance(kind, str) and kind.strip()):
-        raise UserError(f"{owner} needs a name as its type, not {kind!r}")
+    given = decoded(next((item[key] for key in keys.types if key in item), None))
+    kinds = given if isinstance(given, list) and given else [given]
+    if not all(isinstance(kind, str) and kind.strip() for kind in kinds):
+        raise UserError(f"{owner} needs a name as its type, not {given!r}")
+    if keys.end_excluded:
+        start, end = _in_code_points(text, start, end, words, keys is SPAN_KEYS[0])
     is_included = end < len(text) and words == text[start : end + 1]
     if keys.end_excluded and not is_included:
         start, end = checked_span(text, start, end, words, True, "entity")
         words = text[start : end + 1]
-    return {"start_idx": start, "end_idx": end, "type": kind.strip(), "entity": words}
+    return [{"start_idx": start, "end_idx": end, "type": kind.strip(), "entity": words} for kind in kinds]
+
+
+def _in_code_points(text: str, start: int, end: int, words: object, is_doccano: bool) -> tuple[int, int]:
+    """A tool in a browser counts UTF-16 units, of which a rare character such as 𠮷 has two. A span's words tell."""
+    if not (rare := _rare_characters(text)) or words == text[start:end] or not (words or is_doccano):
+        return start, end
+    first, stop = (offset - bisect_left(rare, offset) for offset in (start, end))
+    if words:
+        return (first, stop) if words == text[first:stop] else (start, end)
+    if any(holds_any(rare, offset - 1, offset - 1) for offset in (start, end)):
+        raise UserError(f"offsets {start} to {end} cut a character in two, as doccano counts in UTF-16 units")
+    return first, stop
+
+
+@functools.lru_cache(maxsize=1)  # each span of a text asks again
+def _rare_characters(text: str) -> list[int]:
+    """Return the offset, in UTF-16 units, of each character that takes two."""
+    return [match.start() + before for before, match in enumerate(re.finditer("[\U00010000-\U0010ffff]", text))]

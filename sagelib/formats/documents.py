@@ -1,49 +1,85 @@
-"""Running text as paragraphs: plain text, Markdown and Word. Each comes with the place where it stood."""
+"""Plain text and Markdown as paragraphs. Each comes with the place where it stood."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
-from pathlib import Path
+from itertools import pairwise
 from statistics import median
-from typing import Any
 
-from sagelib.formats.sentences import CLOSING, STOPS
-from sagelib.formats.text import is_blank
-from sagelib.storage.files import check_archive_size, opened_as
+from sagelib.formats.sentences import CLOSING, HAN, PAUSES, STOPS
+from sagelib.formats.text import MISSING, is_blank
 
 Paragraphs = Iterator[tuple[str, str]]
 
-WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-WORD_CHARACTERS = {f"{WORD}tab": "\t", f"{WORD}br": "\n", f"{WORD}cr": "\n", f"{WORD}noBreakHyphen": "-"}
-WORD_UNSEEN = {  # tracked deletions, the pinyin over a character, tab stops, and a second copy of each text box
-    *(f"{WORD}{name}" for name in ("del", "moveFrom", "rt", "pPr")),
-    "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback",
-}
+PICTURE = "\ufffc"  # a reader's mark for the place of a picture, which `numbered` removes
+NUMBERED_LINE = re.compile(r"\s*(\d{1,9}(?:[.:-]\d{1,9})*)[.、．]?\t([^\t]+)")
 
 
 def lines(content: str) -> Paragraphs:
     return ((f"line {number}", line) for number, line in enumerate(content.split("\n"), 1) if not is_blank(line))
 
 
+def numbered(texts: Iterable[str]) -> Paragraphs:
+    """Number the paragraphs of a file that has no lines. A picture inside a sentence stands for a rare character."""
+    inline = re.compile(f"(?<=[{HAN}，、]){PICTURE}(?=[{HAN}{PAUSES}{STOPS}])")
+    shown = (inline.sub(MISSING, text).replace(PICTURE, "") for text in texts)
+    return ((f"paragraph {number}", text) for number, text in enumerate((x for x in shown if not is_blank(x)), 1))
+
+
+def without_numbers(found: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Remove the number and the tab before each line, if the numbers mostly rise. A table's labels would not."""
+    matches = [NUMBERED_LINE.fullmatch(line.rstrip()) for _, line in found]
+    numbers = [tuple(map(int, re.findall(r"\d+", match[1]))) for match in matches if match]
+    rises = [first < second for first, second in pairwise(numbers)]
+    if (0,) in numbers or sum(rises) <= 0.75 * len(rises):
+        return list(found)
+    return [(place, match[2] if match else line) for (place, line), match in zip(found, matches, strict=True)]
+
+
 def wrapped(content: str) -> Paragraphs:
-    """Lines are joined until a blank one, or one that is indented further than the others."""
-    for blank, group in groupby(enumerate(content.split("\n"), 1), lambda line: is_blank(line[1])):
-        if not blank:
-            block = list(group)
-            margin = min(_indent(line) for _, line in block)
-            starts = [n for n, (_, line) in enumerate(block) if n == 0 or _indent(line) > margin]
-            for start, end in zip(starts, [*starts[1:], len(block)], strict=True):
-                yield f"line {block[start][0]}", _joined(line for _, line in block[start:end])
+    """Join lines until a blank one, or one that is indented further than the others."""
+    blocks: list[list[tuple[str, str]]] = [[]]
+    for number, line in enumerate(content.split("\n"), 1):
+        if is_blank(line):
+            blocks.append([])
+        else:
+            blocks[-1].append((f"line {number}", line))
+    if sum(len(block) == 1 for block in blocks) > 0.8 * sum(map(bool, blocks)):  # it is double-spaced
+        return rejoined([line for block in blocks for line in block or [("", "")]])
+    return (paragraph for block in blocks if block for paragraph in _divided_at_indents(block))
+
+
+def rejoined(found: Sequence[tuple[str, str]]) -> Paragraphs:
+    """Join lines that each came as a paragraph. A short line ends a real paragraph, and so does an empty one."""
+    full = full_width([width(line) for _, line in found if line])
+    ends_in_a_stop = [line.rstrip()[-1] in STOPS + CLOSING for _, line in found if line and width(line) >= full]
+    is_wrapped = 2 * sum(ends_in_a_stop) <= len(ends_in_a_stop)
+    block: list[tuple[str, str]] = []
+    for place, line in [*found, ("", "")]:
+        block += [(place, line)] if line else []
+        goes_on = line and is_wrapped and (width(line) >= full or line.rstrip()[-1] in "，、")
+        if block and not goes_on:
+            yield from _divided_at_indents(block)
+            block = []
+
+
+def width(line: str) -> int:
+    """Return the columns that a line takes, of which a Chinese character has two."""
+    return 2 * len(line := line.rstrip()) - sum(map(str.isascii, line))
+
+
+def full_width(widths: Sequence[int]) -> float:
+    """Return the width from which a line counts as filled to the margin."""
+    return 0.8 * sorted(widths)[len(widths) * 3 // 4] if widths else 0
 
 
 def looks_wrapped(paragraphs: Sequence[str]) -> bool:
-    """True where most lines are about as long as one another, and stop in the middle of a sentence."""
-    widths = [len(line.rstrip().encode("gb18030", "replace")) for line in paragraphs]  # two bytes to a wide character
+    """Return whether most lines are about as long as one another, and stop in the middle of a sentence."""
+    widths = list(map(width, paragraphs))
     if len(widths) < 4 or (usual := median(widths)) < 30:
         return False
     broken = [
-        abs(width - usual) <= usual / 10 and line.rstrip()[-1] not in STOPS + CLOSING
-        for line, width in zip(paragraphs, widths, strict=True)
+        abs(own - usual) <= usual / 10 and line.rstrip()[-1] not in STOPS + CLOSING
+        for line, own in zip(paragraphs, widths, strict=True)
     ]
     return sum(broken) > len(broken) / 2 and any(stop in line[:-1] for line in paragraphs for stop in STOPS)
 
@@ -57,44 +93,13 @@ def markdown(content: str) -> Paragraphs:
     found, start = content.split("\n"), 0
     while start < len(found):
         first, *rest = found[start : (end := ends.get(start, start + 1))]
-        if not is_blank(paragraph := _joined([first, *(re.sub(r"^[\s>]*", "", line) for line in rest)])):
+        if not is_blank(paragraph := joined([first, *(re.sub(r"^[\s>]*", "", line) for line in rest)])):
             yield f"line {start + 1}", paragraph
         start = end
 
 
-def word(path: Path) -> Paragraphs:
-    """The body with its tables and text boxes, and then the notes, as they read with all changes accepted."""
-    import docx
-    from docx.oxml import parse_xml
-
-    with opened_as("a Word document", ".docx"):
-        check_archive_size(path)
-        document = docx.Document(str(path))
-        links = [link for link in document.part.rels.values() if link.reltype.endswith(("/footnotes", "/endnotes"))]
-        roots = [document.element, *(parse_xml(link.target_part.blob) for link in links)]
-    paragraphs = (paragraph for root in roots for paragraph in root.iter(f"{WORD}p"))
-    shown = (p for p in paragraphs if WORD_UNSEEN.isdisjoint(around.tag for around in p.iterancestors()))
-    texts = (text for paragraph in shown if not is_blank(text := "".join(_word_text(paragraph))))
-    return ((f"paragraph {number}", text) for number, text in enumerate(texts, 1))
-
-
-def _word_text(element: Any) -> Iterator[str]:
-    """python-docx's own `text` leaves out tracked insertions. A text box's paragraphs are read on their own."""
-    for child in element:
-        if child.tag == f"{WORD}t":
-            yield child.text or ""
-        elif child.tag in WORD_CHARACTERS:
-            yield WORD_CHARACTERS[child.tag]
-        elif child.tag not in WORD_UNSEEN and child.tag != f"{WORD}p":
-            yield from _word_text(child)
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
-def _joined(broken: Iterable[str]) -> str:
-    """A line break is nothing between Chinese characters, and a space between Latin words."""
+def joined(broken: Iterable[str]) -> str:
+    """Join some lines. A line break is nothing between Chinese characters, and a space between Latin words."""
     pieces: list[str] = []
     for line in broken:
         if pieces:
@@ -102,3 +107,11 @@ def _joined(broken: Iterable[str]) -> str:
             line = f" {line}" if re.fullmatch("[!-~]{2}", pieces[-1][-1:] + line[:1]) else line
         pieces.append(line)
     return "".join(pieces)
+
+
+def _divided_at_indents(block: Sequence[tuple[str, str]]) -> Paragraphs:
+    indents = [len(line) - len(line.lstrip()) for _, line in block]
+    margin = min(indents)
+    starts = [number for number, indent in enumerate(indents) if number == 0 or indent > margin]
+    for start, end in pairwise([*starts, len(block)]):
+        yield block[start][0], joined(line for _, line in block[start:end])

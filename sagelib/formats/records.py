@@ -10,7 +10,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from sagelib.errors import UserError
-from sagelib.formats import brat, documents, tables, tags, tei, workbooks
+from sagelib.formats import brat, documents, editions, tables, tags, tei, web, word, workbooks
 from sagelib.formats.annotation_tools import from_label_studio
 from sagelib.formats.faults import Placed, each
 from sagelib.formats.layout import AS_HEADED, Cells, Layout, Record, listed, option
@@ -21,7 +21,8 @@ from sagelib.storage.files import read_text, with_line_feeds
 Records = Iterator[Placed[Record]]
 TreeReader = Callable[[str], Iterable[Placed[tuple[Any, dict[str, str]]]]]  # CoNLL-U -> each tree, with its comments
 
-CONLL_WORD = re.compile(r"^1(?:\t[^\t\n]*){5}\t\d+\t.*$", re.M)  # a first word, with its head in the seventh column
+DOCUMENTS = (".txt", ".md", ".docx", ".html", ".htm", ".xhtml", ".epub")
+CONLL_WORD = re.compile(r"^1(?:\t[^\t\n]*){5}\t(?:\d+\t.*|_(?:\t[^\t\n]*){3})$", re.M)  # its head is in column 7
 
 
 class SourceFile:
@@ -71,11 +72,11 @@ class SourceFile:
         ending, layout = self.ending, self.layout
         if ending not in READERS:
             raise UserError(f"this kind of file is not read; save it as one of {', '.join(READERS)}")
-        if layout.wrapped and ending not in (".txt", ".md"):
-            raise UserError("has no hard-wrapped lines to join, as it is not a .txt file")
+        if layout.wrapped and ending not in (*DOCUMENTS, ".xml"):
+            raise UserError(f"has no hard-wrapped lines to join, as it is not a document ({', '.join(DOCUMENTS)})")
         if layout.sheet and ending not in workbooks.READERS:
             raise UserError("has no sheets to choose from, as it is not a workbook")
-        is_empty = ending not in (*workbooks.READERS, ".docx", ".ann") and is_blank(self.content)
+        is_empty = ending not in (*workbooks.READERS, ".docx", ".epub", ".ann") and is_blank(self.content)
         return iter(()) if is_empty else READERS[ending](self)
 
     def document(self, paragraphs: documents.Paragraphs) -> Rows:
@@ -114,19 +115,31 @@ def _plain_text(file: SourceFile) -> Rows:
     content, layout = file.content, file.layout
     if re.match(r'\s*(\[\s*)?\{\s*"', content):
         return _json(file)
+    if editions.is_edition(content):
+        return file.document(editions.paragraphs(content))
     if _has_header(file, delimiter := "\t" if "\t" in content else ","):
         return tables.delimited(file.raw, layout, delimiter)
     if layout.wrapped:
         return file.document(documents.wrapped(content))
     if _has_a_token_layout(file):
         return _columns(file)
-    lines = list(documents.lines(content))
+    lines = documents.without_numbers(list(documents.lines(content)))
     if layout.text_column or 2 * sum("\t" in line.strip() for _, line in lines) > len(lines):
         return tables.delimited(file.raw, layout, "\t")  # which lists its columns, if none is the text
     return file.document(iter(lines))
 
 
+def _formatted(file: SourceFile, paragraphs: documents.Paragraphs) -> Rows:
+    """Text that was pasted from a PDF has a paragraph, or a line break, for each printed line."""
+    if file.layout.wrapped:
+        lines = [(place, line) for place, text in paragraphs for line in text.split("\n") if not is_blank(line)]
+        paragraphs = documents.rejoined(lines)
+    return file.document(paragraphs)
+
+
 def _tabs(file: SourceFile) -> Rows:
+    if file.content.startswith("#FORMAT=WebAnno"):
+        raise UserError("is in INCEpTION's WebAnno TSV, which is not read; export it from INCEpTION as CoNLL 2002")
     is_table = _has_header(file, "\t") or not _has_a_token_layout(file)
     return tables.delimited(file.raw, file.layout) if is_table else _columns(file)
 
@@ -147,7 +160,7 @@ def _has_a_token_layout(file: SourceFile) -> bool:
 
 
 def _is_conllu(content: str) -> bool:
-    return (word := CONLL_WORD.search(content)) is not None and not tags.TAG.fullmatch(word[0].split()[-1])
+    return (first := CONLL_WORD.search(content)) is not None and not tags.TAG.fullmatch(first[0].split()[-1])
 
 
 def _columns(file: SourceFile) -> Rows:
@@ -184,7 +197,7 @@ def _json_values(content: str) -> list[Any]:
 def _conllu(file: SourceFile) -> Rows:
     def cells(sentence: tuple[Any, dict[str, str]]) -> Cells:
         tree, comments = sentence
-        return [*comments.items(), ("text", tree.text), ("tree", tree)]
+        return [*comments.items(), *([("text", tree.text), ("tree", tree)] if tree else [])]
 
     if file.trees is None:
         raise UserError("holds trees, which are of no use here")
@@ -220,7 +233,9 @@ def _tei(file: SourceFile, passages: list[tei.Passage]) -> Rows:
 READERS: dict[str, Callable[[SourceFile], Rows]] = {
     ".txt": _plain_text,
     ".md": lambda file: file.document(documents.markdown(file.content)),
-    ".docx": lambda file: file.document(documents.word(file.path)),
+    ".docx": lambda file: _formatted(file, word.paragraphs(file.path)),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), lambda file: _formatted(file, web.page(file.content))),
+    ".epub": lambda file: _formatted(file, web.book(file.path, file.layout.encoding)),
     ".json": _json,
     ".jsonl": _json,
     ".csv": lambda file: tables.delimited(file.raw, file.layout),

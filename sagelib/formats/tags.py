@@ -82,6 +82,11 @@ def sentences(content: str, with_tags: bool = True) -> Iterator[Placed[Sentence]
     rows = [cells for block in blocks for _, cells in block]
     _remove_numbering(rows)
     with_tags = with_tags and any(cells[1:] for cells in rows)
+    if with_tags and _tokens_are_sentences(blocks):
+        raise UserError(
+            "each token is a whole sentence or clause, so its tag cannot say where a name stands. "
+            "Label Studio's CoNLL export cuts only at spaces; export the project as JSON"
+        )
     columns = _entity_columns(rows) if with_tags else []
     for block in blocks:
         place, tokens = f"sentence at line {block[0][0]}", [cells[0] for _, cells in block]
@@ -92,6 +97,13 @@ def sentences(content: str, with_tags: bool = True) -> Iterator[Placed[Sentence]
         else:
             layers = ([_tag_in(cells, column) for _, cells in block] for column in columns)
             yield place, ("".join(tokens), [span for tags in layers for span in spans(tokens, tags)])
+
+
+def _tokens_are_sentences(blocks: list[list[tuple[int, list[str]]]]) -> bool:
+    """Return whether most of the text is in tokens that no word could be."""
+    tokens = [(cells[0], len(block) == 1 and "-X-" in cells) for block in blocks for _, cells in block]
+    long = [token for token, is_alone in tokens if is_alone or re.search(r"\w\w[，。！？]|[^\0-\x7f]{12}", token)]
+    return 2 * sum(map(len, long)) > sum(len(token) for token, _ in tokens)
 
 
 def _is_tag(cells: Sequence[str]) -> bool:

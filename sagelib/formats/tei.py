@@ -2,13 +2,14 @@
 
 import logging
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from sagelib.errors import UserError, excerpt
-from sagelib.formats.text import NOT_XML, Span, is_blank, safe, without
+from sagelib.formats.text import MISSING, NOT_XML, Span, is_blank, safe, without
 
 log = logging.getLogger(__name__)
 
@@ -17,13 +18,18 @@ TYPES = {"persName": "PER", "placeName": "LOC", "date": "TIME", "roleName": "TIT
 ALL_TYPES = TYPES | {"orgName": "ORG", "title": "BOOK", "geogName": "LOC"}
 OFFICES = ("OFI", "JOB")  # a roleName with this as its type
 BLOCKS = {"head", "p", "lg", "byline", "ab"}
-NOT_TEXT = {"teiHeader", "standOff", "facsimile", "note", "linkGrp", "rdg", "del", "fw"}  # the editors' apparatus
-NOT_CHOSEN = {"sic", "orig", "abbr"}  # in a choice
+LINES = {"l", "item", "cell", "head", "p"}  # inside a block, each stays apart from its neighbours
+NOT_TEXT = {
+    *("teiHeader", "standOff", "facsimile", "note", "linkGrp", "listApp", "del", "fw", "wit", "witDetail"),  # apparatus
+    *("rt", "figDesc", "index"),  # the pinyin over a character, and the editors' own words
+    *("mulu", "docNumber"),  # CBETA's table of contents, which repeats each heading
+}
+NOT_CHOSEN = {"sic", "orig", "abbr", "rdg", "rdgGrp"}  # of several readings, unless there is no other
 LAYOUT = r"(?<![!-~\s])\s+|(?<=\s)\s+|\s(?!\s*[!-~])"  # all whitespace but one space between two Latin words
 SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 BY_A_PERSON = ' resp="#corrector"'
 CORRECTOR = '<respStmt xml:id="corrector"><resp>corrected the entities</resp><name>a person</name></respStmt>'
-SENTENCE = ""  # the type under which an s is gathered with the entities
+SENTENCE = ""  # the type under which an s or a line of verse is gathered with the entities
 
 Divisions = dict[str, str]  # the `n` of each element around a block, by its type, such as chapter or split
 
@@ -92,12 +98,13 @@ def _paragraphs(parts: Iterable[Passage]) -> list[str]:
 
 def _blocks(element: Element, divisions: Divisions, preserve: bool) -> Iterator[tuple[Divisions, str, list[Span]]]:
     """Any element that holds text of its own counts as a block, so that no text is skipped."""
-    if (name := _name(element)) in NOT_TEXT:
+    if _is_apparatus(element):
         return
+    name = _name(element)
     preserve = element.get(SPACE, "preserve" * preserve) == "preserve"
     own_text = "".join(filter(None, [element.text, *(child.tail for child in element)]))
     if name in BLOCKS or not is_blank(own_text) or _type(element) is not None or any(map(_type, element)):
-        text, spans = _text_and_spans(element, 0)
+        text, spans = _text_and_spans(element)
         layout = [] if preserve else [at for match in re.finditer(LAYOUT, text) for at in range(*match.span())]
         text, kept = without(text, spans, layout)
         yield divisions, text if preserve else re.sub(r"\s", " ", text), kept
@@ -108,28 +115,48 @@ def _blocks(element: Element, divisions: Divisions, preserve: bool) -> Iterator[
             yield from _blocks(child, divisions, preserve)
 
 
-def _text_and_spans(element: Element, start: int) -> tuple[str, set[Span]]:
-    name, text, spans = _name(element), element.text or "", set()
-    for child in element:
-        if _name(child) not in NOT_TEXT and not (name == "choice" and _name(child) in NOT_CHOSEN):
-            inner_text, inner_spans = _text_and_spans(child, start + len(text))
-            text += inner_text
-            spans |= inner_spans
-        text += child.tail or ""
-    if name == "g" and not text:  # a character that Unicode lacks
-        text = "〓"
-    if (kind := _type(element)) is not None and text:
-        spans.add((start, start + len(text) - 1, kind))
-    return text, spans
+def _text_and_spans(block: Element) -> tuple[str, set[Span]]:
+    characters: list[str] = []
+    spans: set[Span] = set()
+
+    def read(element: Element) -> None:
+        name, start = _name(element), len(characters)
+        characters.extend(element.text or "")
+        children = [child for child in element if not _is_apparatus(child)]
+        if name in ("choice", "app", "rdgGrp"):
+            children = sorted(children, key=lambda child: _name(child) in NOT_CHOSEN)[:1]
+        chosen = set() if name == "gap" else set(children)
+        for child in element:
+            if child in chosen:
+                read(child)
+            characters.extend(child.tail or "")
+        if name in ("g", "gap", "unclear") and is_blank("".join(characters[start:])):
+            characters.append(MISSING)
+        if name == "caesura" and start:  # between the halves of a line of verse
+            spans.add((0, start - 1, SENTENCE))
+        if (kind := SENTENCE if name in LINES else _type(element)) is not None and len(characters) > start:
+            spans.add((start, len(characters) - 1, kind))
+
+    read(block)
+    return "".join(characters), spans
+
+
+def _is_apparatus(element: Element) -> bool:
+    """Return whether this is the editors' work, and no part of the text. CBETA gathers its own at the back."""
+    name = _name(element)
+    is_at_the_back = name == "div" and re.fullmatch("apparatus|tt|.+-notes", element.get("type", ""))
+    is_elsewhere = (name == "app" and "from" in element.attrib) or (name == "t" and element.get("place") == "foot")
+    return bool(name in NOT_TEXT or is_at_the_back or is_elsewhere)
 
 
 def _pieces(text: str, spans: list[Span], edges: list[int]) -> Iterator[tuple[str, list[Span]]]:
     """A block is never cut inside an entity."""
-    entities = [span for span in spans if span[2] != SENTENCE]
+    entities = sorted(span for span in spans if span[2] != SENTENCE)
     inside = {at for start, end, _ in entities for at in range(start + 1, end + 1)}
     for left, right in pairwise(sorted({0, len(text), *edges} - inside)):
         if not is_blank(text[left:right]):
-            yield text[left:right], sorted((i - left, j - left, kind) for i, j, kind in entities if left <= i < right)
+            own = entities[bisect_left(entities, (left,)) : bisect_left(entities, (right,))]
+            yield text[left:right], [(start - left, end - left, kind) for start, end, kind in own]
 
 
 def _type(element: Element) -> str | None:

@@ -13,6 +13,7 @@ Span = tuple[int, int, str]  # its first character, its last one, and its type
 
 MAX_CHARACTERS = 510  # BERT's and LTP's 512 positions, less [CLS] and [SEP]
 MAX_PARAGRAPH = 1_000_000  # in a text that is cut or read in windows; the whole Shiji has about half as many
+MISSING = "〓"  # stands for a character that the source lacks, or gives only as a picture
 NOT_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 
 

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from sagelib.errors import UserError
 from sagelib.formats import tables
 from sagelib.formats.layout import Layout, listed, option, plain
-from sagelib.storage.files import check_archive_size, check_size, opened_as
+from sagelib.storage.archives import check_archive_size
+from sagelib.storage.files import check_size, opened_as
 
 log = logging.getLogger(__name__)
 

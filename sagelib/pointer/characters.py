@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from sagelib.formats.characters import normalised
 from sagelib.formats.text import is_visible
 from sagelib.pointer.script import simplified
 
@@ -35,8 +36,11 @@ class CharacterTokenizer:
         return known.count(False) / len(known)
 
     def _id(self, character: str) -> int:
+        """Return the token of the simplified form or, where the encoder lacks that, of the character itself."""
         if character not in self._ids:
-            shown = simplified(character) if self._simplify else character
-            pieces = self._tokenizer(shown, add_special_tokens=False)["input_ids"]  # none, for a space
-            self._ids[character] = pieces[-1] if pieces else self._tokenizer.unk_token_id
+            forms = [simplified(character)] if self._simplify else []
+            tokens = self._tokenizer([*forms, normalised(character)], add_special_tokens=False)["input_ids"]
+            unknown = self._tokenizer.unk_token_id
+            known = (pieces[-1] for pieces in tokens if pieces and pieces[-1] != unknown)  # a space has no pieces
+            self._ids[character] = next(known, unknown)
         return self._ids[character]

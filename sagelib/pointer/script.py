@@ -5,10 +5,12 @@ from typing import Any
 
 import opencc
 
+from sagelib.formats.characters import normalised
+
 
 def simplified(text: str) -> str:
-    """One character at a time, so that every offset stays as it was."""
-    return "".join(map(_simplified, text))
+    """Convert one character at a time, look-alikes too, so that every offset stays as it was."""
+    return "".join(map(_simplified, normalised(text)))
 
 
 @functools.cache

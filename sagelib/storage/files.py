@@ -1,5 +1,6 @@
 """Reading text as people save it, and writing so that an interruption leaves the old file whole."""
 
+import errno
 import glob
 import hashlib
 import json
@@ -8,9 +9,8 @@ import re
 import secrets
 import shutil
 import stat
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,21 +19,12 @@ import filelock
 from sagelib.errors import UserError, first_line
 
 MAX_BYTES = 250_000_000  # in one source file: millions of sentences
-# Those that are told apart, each with the codec that reads it as Windows writes it.
-ENCODINGS = {name: name for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp932")}
-ENCODINGS["big5hkscs"] = "cp950"
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs", "cp932")
 
 
 def check_size(size: int, state: str = "") -> None:
     if size > MAX_BYTES:
         raise UserError(f"has {size / 1e6:,.0f} MB{state}, and the limit is {MAX_BYTES // 10**6} MB; split it")
-
-
-def check_archive_size(path: Path) -> None:
-    """For the files of Word and Excel, which are zip archives."""
-    check_size(path.stat().st_size)
-    with zipfile.ZipFile(path) as archive:
-        check_size(sum(member.file_size for member in archive.infolist()), " once unpacked")
 
 
 @contextmanager
@@ -55,8 +46,13 @@ def read_text(path: Path, encoding: str | None = None, keep_line_ends: bool = Fa
         data = path.read_bytes()
     except OSError as error:
         raise UserError(f"cannot be read ({error.strerror})") from None
+    text = decoded(data, encoding)
+    return text if keep_line_ends else with_line_feeds(text)
+
+
+def decoded(data: bytes, encoding: str | None = None) -> str:
     try:
-        text = data.decode(encoding or _detected(data)).removeprefix("\ufeff")
+        return data.decode(encoding or encoding_of(data)).removeprefix("\ufeff")
     except LookupError:
         raise UserError(f"there is no encoding {encoding!r}; use a name such as utf-8, gb18030 or big5") from None
     except UnicodeError as error:
@@ -65,14 +61,14 @@ def read_text(path: Path, encoding: str | None = None, keep_line_ends: bool = Fa
         raise UserError(
             f"line {line} is not text in {encoding or 'UTF-8, UTF-16, GBK, Big5 or Shift-JIS'}; save it as UTF-8{other}"
         ) from None
-    return text if keep_line_ends else with_line_feeds(text)
 
 
-def _detected(data: bytes) -> str:
+def encoding_of(data: bytes, among: tuple[str, ...] = ENCODINGS) -> str:
     import chardet
 
-    options: Any = {"include_encodings": ENCODINGS, "no_match_encoding": "gb18030", "compat_names": False}
-    return ENCODINGS[chardet.detect(data, max_bytes=MAX_BYTES, **options)["encoding"] or "utf-8"]
+    options: Any = {"include_encodings": among, "no_match_encoding": "gb18030", "compat_names": False}
+    found = chardet.detect(data, max_bytes=MAX_BYTES, **options)["encoding"] or "utf-8"
+    return found.replace("big5hkscs", "cp950")  # Big5 as Windows writes it, which differs in some punctuation
 
 
 def with_line_feeds(text: str) -> str:
@@ -87,7 +83,9 @@ def atomic(target: Path) -> Iterator[Path]:
         new, old = scratch / "new", scratch / "old"
         yield new
         usual = stat.S_IMODE((target if target.is_file() else scratch).stat().st_mode) & 0o666
-        for file in filter(Path.is_file, [new, *new.rglob("*")]):  # safetensors and pooch let only the owner read
+        for file in filter(Path.is_file, [new, *new.rglob("*")]):  # safetensors lets only the owner read
+            with file.open("ab") as written:  # or a power cut could leave neither the old content nor the new
+                os.fsync(written.fileno())
             with suppress(OSError):  # some drives have no permissions
                 file.chmod(usual)
         try:
@@ -112,12 +110,13 @@ def _scratch_beside(target: Path) -> Iterator[Path]:
 def check_writable(target: Path) -> None:
     """Refuse, before any work, a place where `atomic` or `write_bytes` would fail."""
     if not is_stream(target):
-        with _saving(target), _scratch_beside(target.resolve()):
+        with saving(target), _scratch_beside(target.resolve()):
             pass
 
 
 @contextmanager
-def _saving(path: Path) -> Iterator[None]:
+def saving(path: Path) -> Iterator[None]:
+    """Turn a failure to write this path into one message."""
     try:
         is_locked = path.is_file() and not path.stat().st_mode & stat.S_IWUSR  # which binds the administrator too
         if is_locked or (path.exists() and not os.access(path, os.W_OK)):
@@ -128,6 +127,7 @@ def _saving(path: Path) -> Iterator[None]:
     except OSError as error:
         is_held = isinstance(error, PermissionError) and path.is_file()
         advice = "; if it is open in another program, close it" if is_held else ""
+        advice = "; the disk is full, so make room and try again" if error.errno == errno.ENOSPC else advice
         raise UserError(f"{path} could not be saved ({error.strerror}), and is as it was{advice}") from None
 
 
@@ -153,8 +153,16 @@ def locked(path: Path) -> filelock.BaseFileLock:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    with _saving(path), nullcontext(path) if is_stream(path) else atomic(path) as new, new.open("ab") as file:
-        file.write(data)
+    write_together({path: data})
+
+
+def write_together(files: Mapping[Path, bytes]) -> None:
+    """Write some files. None replaces its old one until all are written, so a full disk leaves the old set whole."""
+    with ExitStack() as written:
+        for path, data in files.items():
+            written.enter_context(saving(path))
+            with (path if is_stream(path) else written.enter_context(atomic(path))).open("ab") as file:
+                file.write(data)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sagelib import paths
 from sagelib.errors import UserError
-from sagelib.storage.files import check_writable, digest, file_hash, is_stream, write_bytes
+from sagelib.storage.files import check_writable, digest, file_hash, is_stream, write_bytes, write_together
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +31,8 @@ def write_outputs(files: Mapping[Path, str | bytes]) -> Path | None:
             copies.append(path.with_stem(f"{path.stem}-yours-{digest(list(old.values()))[:6]}"))
             write_bytes(copies[-1], path.read_bytes())
             log.warning("%s may hold changes of yours, so it is kept as %s.", path.name, copies[-1].name)
+    write_together({path: new[path] for path in changing})
     for path in changing:
-        write_bytes(path, new[path])
         with suppress(UserError, OSError):  # with no receipt, the next export only makes a needless copy
             _receipt(path, old.get(path, "")).unlink(missing_ok=True)
             write_bytes(_receipt(path, hashes[path]), b"")

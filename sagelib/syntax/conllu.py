@@ -38,10 +38,16 @@ def blocks(content: str) -> Iterator[tuple[int, str]]:
 
 
 def sentences(content: str, first_line: int = 1) -> list[Sentence]:
-    return [sentence for _, sentence in faultless(placed_sentences(content, first_line))]
+    def with_tree(sentence: tuple[Tree | None, dict[str, str]]) -> Sentence:
+        if sentence[0] is None:
+            raise UserError("word 1 has no head")
+        return sentence[0], sentence[1]
+
+    return [sentence for _, sentence in faultless(each(with_tree, placed_sentences(content, first_line)))]
 
 
-def placed_sentences(content: str, first_line: int = 1) -> Iterator[Placed[Sentence]]:
+def placed_sentences(content: str, first_line: int = 1) -> Iterator[Placed[tuple[Tree | None, dict[str, str]]]]:
+    """Yield each sentence. One with no heads, as a tagger writes it, has no tree, and its `text` among its comments."""
     for start, block in blocks(content):
         start, lines = start + first_line - 1, [line.strip() for line in block.split("\n")]
         words = [(number, line) for number, line in enumerate(lines, start) if not line.startswith("#")]
@@ -51,7 +57,7 @@ def placed_sentences(content: str, first_line: int = 1) -> Iterator[Placed[Sente
             yield from each(_read_sentence, [(f"sentence at line {start}", "\n".join(lines))])
 
 
-def _read_sentence(block: str) -> Sentence:
+def _read_sentence(block: str) -> tuple[Tree | None, dict[str, str]]:
     try:
         (tokens,) = conllu.parse(BLANK_FORM.sub(rf"\1\t{SPACE}\t{SPACE}\t", block))
         comments = {key: value for key, value in tokens.metadata.items() if value}
@@ -64,9 +70,11 @@ def _read_sentence(block: str) -> Sentence:
     for number, word in enumerate(words, 1):
         if word["id"] != number:
             raise UserError(f"word {number} has the ID {word['id']}; IDs count from 1, and a blank line ends a tree")
-        if word.get("head") is None:
-            raise UserError(f"word {number} has no head")
     text = text or joined([word["form"].replace(SPACE, " ") for word in words])
+    if headless := [word["id"] for word in words if word.get("head") is None]:
+        if len(headless) < len(words):
+            raise UserError(f"word {headless[0]} has no head")
+        return None, comments | {"text": text}
     words, heads = _without_spaces(words)
     tree = Tree(
         text,

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from sagelib import hub, paths
 from sagelib.errors import UserError
+from sagelib.formats.characters import LOOK_ALIKES, normalised
 from sagelib.formats.text import bare, check_text, is_visible
 from sagelib.progress import progress
 from sagelib.storage.files import digest, write_text
@@ -60,7 +61,7 @@ class Parser:
         missing = [text for text in dict.fromkeys(texts) if text not in trees]
         if missing:
             folder = BACKENDS[self.scheme].locate(self.model)
-            key = _fingerprint(folder)
+            key = digest(_fingerprint(folder), LOOK_ALIKES)  # both decide a text's tree
             trees |= parse_cache.load(key, missing) if cache else {}
             missing = [text for text in missing if text not in trees]
             missing.sort(key=len)  # texts of like length waste less padding
@@ -145,8 +146,8 @@ def _fingerprint(folder: Path) -> str:
 
 
 def _tidy(text: str) -> str:
-    """What a parser is shown: visible characters, and single spaces between them. Parsers lose anything else."""
-    return " ".join("".join(c for c in text if is_visible(c) or c.isspace()).split())
+    """What a parser is shown: visible characters in their usual forms, and single spaces. It loses all else."""
+    return " ".join("".join(c for c in normalised(text) if is_visible(c) or c.isspace()).split())
 
 
 def _restore(tree: Tree, text: str) -> Tree:

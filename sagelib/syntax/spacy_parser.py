@@ -6,14 +6,13 @@ import os
 import shutil
 import subprocess
 import tempfile
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
 from sagelib import paths
 from sagelib.errors import UserError, first_line
 from sagelib.storage.downloads import download
-from sagelib.storage.files import atomic
+from sagelib.storage.files import atomic, saving
 from sagelib.syntax.tree import Tree
 
 log = logging.getLogger(__name__)
@@ -21,6 +20,7 @@ log = logging.getLogger(__name__)
 PACKAGE, VERSION = "zh_core_web_md", "3.8.0"
 DEFAULT_MODEL = f"{PACKAGE}-{VERSION}"
 URL = f"https://github.com/explosion/spacy-models/releases/download/{DEFAULT_MODEL}/{DEFAULT_MODEL}-py3-none-any.whl"
+SHA256 = "88da9b2d4b766e5a31383c760e014155a436e036ef4e3583af3f37f4bb9df491"  # as its makers publish it
 CONDA_TIMEOUT = 600  # seconds; conda reads a whole channel's index first
 
 
@@ -33,6 +33,8 @@ def find(model: str = DEFAULT_MODEL) -> Path | None:
 
 
 def locate(model: str) -> Path:
+    if model == DEFAULT_MODEL and paths.may_fetch():
+        fetch()
     if folder := find(model):
         return folder
     raise UserError(f"spaCy's model {model} is not here. `sagelib fetch spacy` gets {DEFAULT_MODEL}.")
@@ -67,7 +69,7 @@ def load(folder: Path) -> Callable[[list[str]], list[Tree]]:
 
 
 def fetch() -> None:
-    """Get the model from its makers or, failing that, from conda-forge."""
+    """Get the model from its makers or, failing that, from conda-forge, whose programs check its hash."""
     if find():
         return
     target, failures = paths.models() / DEFAULT_MODEL, []
@@ -79,7 +81,7 @@ def fetch() -> None:
                 failures.append(str(error))
                 continue
             if config := next(Path(scratch).rglob(f"{DEFAULT_MODEL}/config.cfg"), None):
-                with atomic(target) as new:
+                with saving(target), atomic(target) as new:
                     shutil.copytree(config.parent, new)
                 return
             failures.append(f"The download held no {DEFAULT_MODEL}.")
@@ -91,12 +93,8 @@ def fetch() -> None:
 
 def _from_makers(scratch: Path) -> None:
     log.info("  downloading %s", URL)
-    download(URL, scratch / "model.zip")
-    try:
-        with zipfile.ZipFile(scratch / "model.zip") as wheel:
-            wheel.extractall(scratch)
-    except zipfile.BadZipFile:
-        raise UserError(f"{URL} arrived damaged.") from None
+    download(URL, scratch / "model.zip", SHA256)
+    shutil.unpack_archive(scratch / "model.zip", scratch)
 
 
 def _from_conda_forge(scratch: Path) -> None:

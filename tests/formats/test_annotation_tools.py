@@ -167,7 +167,7 @@ def test_other_layouts_of_spans(file, content):
     ("name", "content", "message"),
     [
         ("a.json", studio([{"value": SPAN}], []), "2 annotations that differ"),
-        ("a.json", studio([{"value": SPAN | {"labels": ["PER", "LOC"]}}]), "a name as its type"),
+        ("a.json", studio([{"value": SPAN | {"labels": ["PER", 2]}}]), "a name as its type"),
         ("a.json", {"text": "齊王至", "label": [[0, 4, "PER"]]}, "no span of its 3"),
         ("a.json", {"text": "齊王至", "ner_tags": [1, 2, 0]}, "tags with types"),
         ("a.json", {"text": "齊王至", "label": {"PER": ["齊王"]}}, "as in CLUENER"),

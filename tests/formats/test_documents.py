@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from sagelib import Tree
 from sagelib.cli import main
+from sagelib.cli.arguments import make_parser
 from sagelib.errors import UserError
 from sagelib.export import own_columns, write_table
 from sagelib.formats.sentences import cut
@@ -64,6 +65,17 @@ def saved_as(path, content, encoding="utf-8"):
         "标题\n|正文。\n\n|又一段。",
         "Is it 3.5? |It's late! |He's here.",
         "完了。——”",
+        "雨停了．|山像洗过一样．|他数到二十．|船来了。",
+        "马克．吐温写过河，唐．李白也写过。",
+        '她说：“来了？"|没有人答。|他说："走吧。”|"好。"|她点头。',
+        '“他写了"好"字。”|"是吗？"|她问。',
+        "王至臨淄。〔三〕|明年，還。[12]|又明年，卒。",
+        "王至臨淄①。|明年，還。②|又明年，卒。",
+        "理由有二。|①路远。|②天黑。",
+        "〔一〕臨淄，齊都。|〔二〕還，歸也。",
+        "王至。|〈注曰：齊王也。〉|明年，還。",
+        "王〈齊王也。〉至臨淄。",
+        "他問︓﹁走嗎︖﹂|天亮了︒|船來了︕",
     ],
 )
 def test_a_paragraph_is_cut_at_the_bars(marked):
@@ -123,19 +135,40 @@ def test_an_indent_starts_a_hard_wrapped_paragraph(tmp_path):
     assert list(mapping.read(path, wrapped=True)["text"]) == ["　　天亮了。", "　　走吧。"]
 
 
-def test_word_is_read_with_its_changes_accepted_and_its_footnotes(tmp_path):
-    space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
-    body = """<w:pPr><w:tabs><w:tab/></w:tabs></w:pPr><w:r><w:t>天</w:t></w:r><w:ins><w:r><w:t>亮</w:t></w:r></w:ins>
-    <w:del><w:r><w:delText>黑</w:delText><w:tab/></w:r></w:del><w:hyperlink><w:r><w:t>了</w:t></w:r></w:hyperlink>
-    <w:r><w:ruby><w:rt><w:r><w:t>a</w:t></w:r></w:rt><w:rubyBase><w:r><w:t>啊</w:t></w:r></w:rubyBase></w:ruby>
-    <w:pict><w:txbxContent><w:p><w:r><w:t>框</w:t></w:r></w:p></w:txbxContent></w:pict></w:r>"""
-    document = docx.Document()
-    document.element.body.insert(0, docx.oxml.parse_xml(f"<w:p {space}>{body}</w:p>"))
-    notes = f"<w:footnotes {space}><w:footnote><w:p><w:r><w:t>注</w:t></w:r></w:p></w:footnote></w:footnotes>"
-    part = docx.opc.part.Part(docx.opc.packuri.PackURI("/word/footnotes.xml"), "application/xml", notes.encode())
-    document.part.relate_to(part, docx.opc.constants.RELATIONSHIP_TYPE.FOOTNOTES)
-    document.save(tmp_path / "a.docx")
-    assert list(mapping.read(tmp_path / "a.docx")["text"]) == ["天亮了啊", "框", "注"]
+@pytest.mark.parametrize("kind", ["txt", "docx", "html"])
+def test_lines_that_each_came_as_a_paragraph_are_joined(kind, tmp_path):
+    lines = [
+        "渡口",
+        "船从对岸慢慢地划过来，水面",
+        "上浮着一层白雾。等船的人都",
+        "不说话。",
+        "　　太阳升起来的时候，雾就",
+        "散了。",
+    ]
+    path = saved_as(tmp_path / f"a.{kind}", ("<br>" if kind == "html" else "\r\n\r\n").join(lines))
+    if kind == "docx":
+        document = docx.Document()
+        list(map(document.add_paragraph, lines))
+        document.save(path)
+    found = mapping.read(path, wrapped=True, sentences=False)["text"]
+    assert list(found) == [lines[0], "".join(lines[1:4]), "".join(lines[4:])]
+
+
+def test_whole_paragraphs_stay_apart_though_they_are_said_to_be_wrapped(tmp_path):
+    assert (
+        places(mapping.read(saved_as(tmp_path / "a.txt", "天亮了。\n\n走吧走。\n\n船来了。"), wrapped=True))[2][1] == 3
+    )
+
+
+def test_every_command_that_takes_a_source_takes_wrapped_lines():
+    for command in ("read ner", "parse", "search Q", "predict M", "evaluate M", "train ner --out D"):
+        assert make_parser().parse_args([*command.split(), "a.txt", "--wrapped"]).wrapped
+
+
+@pytest.mark.parametrize("numbers", [(1, 2, 3), ("1.9", "1.10", "2.1"), ("5.", "10.", "15.")])
+def test_the_numbers_of_lines_are_no_part_of_the_text(numbers, tmp_path):
+    content = "渡口\n" + "".join(f"{number}\t天亮了。\n" for number in numbers)
+    assert list(ner.read(saved_as(tmp_path / "a.txt", content))["text"]) == ["渡口", *["天亮了。"] * 3]
 
 
 def test_what_is_no_word_document_is_refused_by_name(tmp_path):

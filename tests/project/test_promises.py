@@ -39,9 +39,9 @@ COMMANDS = {
     "doctor": "--output",
     "fetch": "names",
     "notebooks": "folder",
-    "read": f"task {SOURCE} --output --sentences --no-sentences --wrapped",
-    "parse": f"{SOURCE} --parser --output --sentences --no-sentences --wrapped --segmented",
-    "search": f"query {SOURCE} --parser --output --sentences --no-sentences --wrapped",
+    "read": f"task {SOURCE} --output",
+    "parse": f"{SOURCE} --parser --output --segmented",
+    "search": f"query {SOURCE} --parser --output",
     "train metaphor": f"""{METAPHOR} --seed --encoder --syntax --no-syntax --transformer --no-transformer --gcn-layers
         --from --corrections""",
     "train ner": f"{NER} --seed --encoder --from --corrections --replay",
@@ -51,7 +51,7 @@ COMMANDS = {
         --character-lstm --input-dropout --min-steps --from --corrections --replay""",
     "compare metaphor": f"{METAPHOR} --seeds --output",
     "compare ner": f"{NER} --seeds --output",
-    "predict": f"""model {SOURCE} {DEVICE} --parser --encoder --output --sentences --no-sentences --wrapped --threshold
+    "predict": f"""model {SOURCE} {DEVICE} --parser --encoder --output --threshold
         --rows --scores --names --corrections --segmented""",
     "evaluate": f"model {SOURCE} {DEVICE} --parser --encoder --output --corrections --learned",
 }

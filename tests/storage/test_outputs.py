@@ -1,7 +1,11 @@
 """The one writer."""
 
+import errno
+import os
+
 import pytest
 
+from sagelib.errors import UserError
 from sagelib.storage.outputs import write_outputs
 
 
@@ -32,3 +36,19 @@ def test_files_that_belong_together_are_kept_together(changed, tmp_path):
     before = contents(tmp_path)
     copy = write_outputs({tmp_path / "a.ann": "new spans", tmp_path / "a.txt": "new text"})
     assert sorted(copy.with_suffix(ending).read_text("utf-8") for ending in (".ann", ".txt")) == before
+
+
+def test_a_full_disk_leaves_a_set_of_files_as_it_was(tmp_path, monkeypatch):
+    text, spans = tmp_path / "a.txt", tmp_path / "a.ann"
+    write_outputs({text: "old", spans: "old"})
+    flushed = []
+
+    def fsync(descriptor):
+        flushed.append((os.fstat(descriptor).st_size, text.read_bytes(), spans.read_bytes()))
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(UserError, match="as it was; the disk is full"):
+        write_outputs({text: "newer", spans: "newer"})
+    assert flushed == [(5, b"old", b"old")]
+    assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == {"a.txt": b"old", "a.ann": b"old"}

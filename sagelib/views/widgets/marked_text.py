@@ -14,6 +14,7 @@ from sagelib.corpora.corrections import Corrections
 from sagelib.corpora.rows import origin_of
 from sagelib.errors import UserError
 from sagelib.formats import page
+from sagelib.formats.records import DOCUMENTS
 from sagelib.formats.text import safe
 from sagelib.storage.files import digest
 from sagelib.verbs.writing import write
@@ -66,7 +67,7 @@ class MarkedText(Tool):
 
         self.summary, self.status = Panel().add_class("sage-wide"), Panel().add_class("sage-wide")
         self.box = ipywidgets.Textarea(placeholder="Paste a text", rows=1, layout={"flex": "1", "min_width": "120px"})
-        self.upload = Upload(self.load_file, self.status, ".txt,.md,.docx")
+        self.upload = Upload(self.load_file, self.status, ",".join(DOCUMENTS))
         self.wrapped = ipywidgets.Checkbox(description="hard-wrapped", indent=False, layout={"width": "auto"})
         find = button(verb, lambda: self.load(self.box.value))
         find.button_style = "primary"
@@ -108,7 +109,7 @@ class MarkedText(Tool):
 
     def load_file(self, file: Path) -> None:
         """Show a file. The box is emptied, so that what it held cannot take the file's place."""
-        wrapped = self.wrapped.value and file.suffix.lower() == ".txt"
+        wrapped = self.wrapped.value and file.suffix.lower() in DOCUMENTS
         self._show(_short_enough(self.corrections.reader.read_for_prediction(file, sentences=True, wrapped=wrapped)))
         self.box.value = ""
 

@@ -9,11 +9,13 @@ os.environ["HF_HUB_OFFLINE"] = "1"  # read when huggingface_hub is imported
 os.environ["SAGELIB_OFFLINE"] = "1"
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and torch crawls when its threads share cores
 
+import gc
 import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import forking
 import hypothesis
 import matplotlib
 import pytest
@@ -36,6 +38,7 @@ from sagelib.ner.train import train as train_ner
 from sagelib.settings import BERT
 
 matplotlib.use("agg")
+gc.set_threshold(100_000)  # the libraries hold millions of objects, and each collection goes through them
 hypothesis.settings.register_profile(
     "seeded",
     derandomize=True,
@@ -80,6 +83,18 @@ def surroundings(request, monkeypatch, tmp_path_factory):
         for name in marker.args:
             if not RESOURCES[name].is_here():
                 pytest.skip(f"needs {name}; `sagelib fetch {name}` gets it")
+
+
+@pytest.fixture(autouse=True)
+def quick_kernels(request, monkeypatch):
+    if forking.CAN_FORK and not request.node.get_closest_marker("real_kernel"):
+        monkeypatch.setattr("jupyter_client.provisioning.local_provisioner.launch_kernel", forking.Forked)
+
+
+@pytest.fixture
+def brief_training(monkeypatch):
+    """For a test of whether a notebook runs. On a random encoder its scores mean nothing, however long it trains."""
+    monkeypatch.setenv(forking.BRIEF, "1")
 
 
 @pytest.fixture(scope="session")

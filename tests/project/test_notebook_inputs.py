@@ -14,6 +14,8 @@ from sagelib.notes import Note, Notes
 from sagelib.syntax.edits import EditedTrees, with_root
 from tools.run_notebooks import LESSONS, run
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 TAKEN = "note category corrected_label predicted p_verb confidence wrong used_as before change matches A"
 
 

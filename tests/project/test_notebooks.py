@@ -16,6 +16,9 @@ from sagelib.ner.entities import moved
 from sagelib.syntax import parsers
 from tools.run_notebooks import LESSONS, SOLUTIONS, WIDGET, for_commit, run
 
+SMALL_RECOGNISER = {"lstm": 32, "epochs": 2, "min_steps": 150, "learning_rate": 0.01}
+
+pytestmark = pytest.mark.usefixtures("brief_training")
 each_notebook = pytest.mark.parametrize("path", LESSONS + SOLUTIONS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 
 
@@ -29,7 +32,7 @@ def tiny_histories(tmp_path):
     """The ready model does not fit the tiny encoder. This one learns its types from the sample."""
     rows = ner.read("sample")
     rows["entities"] = [[e._replace(type=e.type.replace("JOB", "OFI")) for e in row] for row in rows["entities"]]
-    return sagelib.train("ner", rows, "histories", out=tmp_path / "tiny", min_steps=150).folder
+    return sagelib.train("ner", rows, "histories", out=tmp_path / "tiny", **SMALL_RECOGNISER).folder
 
 
 def outputs(notebook):
@@ -44,7 +47,9 @@ def printed(notebook, stream):
     return "".join(output.text for output in outputs(notebook) if output.get("name") == stream)
 
 
-@pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "lesson", [pytest.param(LESSONS[0], marks=pytest.mark.real_kernel), *LESSONS[1:]], ids=lambda path: path.stem
+)
 def test_a_lesson_and_its_solutions_run_on_the_sample_with_no_parser_and_no_warning(lesson, tmp_path, request):
     """In one folder, as a student runs them, so that a model that both need is trained once."""
     if ready := {"10": "prose", "11": "histories", "12": "ud", "13": "prose"}.get(lesson.name[:2]):

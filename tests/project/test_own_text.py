@@ -10,6 +10,8 @@ import pytest
 import sagelib
 from tools.run_notebooks import LESSONS, run
 
+pytestmark = pytest.mark.usefixtures("brief_training")
+
 CORRECTIONS = {
     "10": ("mapping", "prose", "saved_finder", {"metaphors": [{"source": "咬住", "target": "冬天", "kind": "part"}]}),
     "11": (

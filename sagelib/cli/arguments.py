@@ -86,7 +86,7 @@ def make_parser() -> argparse.ArgumentParser:
         parser.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook, if several hold sentences")
         meaning = "cut each paragraph or cell into its sentences; by default a document is cut, and a table is not"
         parser.add_argument("--sentences", action=argparse.BooleanOptionalAction, help=meaning)
-        parser.add_argument("--wrapped", action="store_true", help="join the lines of a hard-wrapped document")
+        parser.add_argument("--wrapped", action="store_true", help="join the lines of a hard-wrapped text")
     for parser in (parse, predict):
         meaning = "for the parser ud: the texts are cut into words already, with spaces between them"
         parser.add_argument("--segmented", action="store_true", default=None, help=meaning)

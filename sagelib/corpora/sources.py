@@ -145,7 +145,7 @@ class Reader(NamedTuple):
         return part._replace(is_document=file.is_document)
 
     def _of_corpus(self, name: str, part: str, layout: Layout) -> Part:
-        if any(layout._replace(sentences=False, unlabelled=False)):
+        if any(layout._replace(sentences=False, wrapped=False, unlabelled=False)):
             raise UserError("is a corpus, and only a file has columns, sheets, labels or an encoding to choose")
         if name == "sample":
             file = "syntax.conllu" if self.task == "syntax" else f"{self.task or 'metaphor'}.jsonl"

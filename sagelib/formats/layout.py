@@ -31,7 +31,7 @@ class Layout(NamedTuple):
     label_column: str | None = None
     sheet: str | None = None
     sentences: bool | None = None  # cut each paragraph or cell into its sentences; by default, only a document's
-    wrapped: bool = False  # the lines of a document break in the middle of its paragraphs
+    wrapped: bool = False  # the lines of a text break in the middle of its paragraphs
     encoding: str | None = None
     labels: Mapping[Any, str] | str | None = None  # what the file's own labels mean: "yes=metaphor,no=literal"
     blank_split: str | None = None  # the split of the rows that name none, where others do

@@ -11,9 +11,10 @@ from xml.etree import ElementTree
 
 from sagelib.errors import UserError
 from sagelib.formats import brat, documents, editions, tables, tags, tei, web, word, workbooks
-from sagelib.formats.annotation_tools import from_label_studio
+from sagelib.formats.annotation_tools import SPAN_FIELDS, from_label_studio
 from sagelib.formats.faults import Placed, each
-from sagelib.formats.layout import AS_HEADED, Cells, Layout, Record, listed, option
+from sagelib.formats.layout import AS_HEADED, Cells, Layout, Record, listed, option, plain
+from sagelib.formats.offsets import decoded
 from sagelib.formats.tables import Rows
 from sagelib.formats.text import entity_record, is_blank
 from sagelib.storage.files import read_text, with_line_feeds
@@ -58,6 +59,7 @@ class SourceFile:
             names.update(cells)
             if "text" not in (fields := self.layout.record(cells)):
                 raise UserError(f"has no text, only {listed(fields)}; name its field with {option('text_column')}")
+            fields = _unwrapped(fields) if self.layout.wrapped else fields
             if self.ending in workbooks.READERS:  # as the same table reads from a CSV file
                 return {key: _as_text(value) for key, value in fields.items()}
             return fields
@@ -72,8 +74,6 @@ class SourceFile:
         ending, layout = self.ending, self.layout
         if ending not in READERS:
             raise UserError(f"this kind of file is not read; save it as one of {', '.join(READERS)}")
-        if layout.wrapped and ending not in (*DOCUMENTS, ".xml"):
-            raise UserError(f"has no hard-wrapped lines to join, as it is not a document ({', '.join(DOCUMENTS)})")
         if layout.sheet and ending not in workbooks.READERS:
             raise UserError("has no sheets to choose from, as it is not a workbook")
         is_empty = ending not in (*workbooks.READERS, ".docx", ".epub", ".ann") and is_blank(self.content)
@@ -104,6 +104,16 @@ def parsed_json(text: str, parse: Callable[[str], Any] = json.loads) -> Any:
         raise UserError("has lists or objects that are nested too deeply to read; flatten them") from None
     except ValueError:
         raise UserError("has a number with too many digits to read; put it in quotation marks") from None
+
+
+def _unwrapped(record: Record) -> Record:
+    """Join the lines of a text in a table or in JSON."""
+    if not (isinstance(text := record["text"], str) and "\n" in text):
+        return record
+    labels = [decoded(record[name]) for name in record if plain(name) in (*SPAN_FIELDS, "metaphors", "tree")]
+    if any(label and not isinstance(label, str | int | float) for label in labels):
+        raise UserError("has spans, which would move if its lines were joined; leave out --wrapped")
+    return record | {"text": "\n".join(line for _, line in documents.wrapped(with_line_feeds(text)))}
 
 
 def _as_text(value: object) -> str:

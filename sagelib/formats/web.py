@@ -2,10 +2,9 @@
 
 import posixpath
 import re
-import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from defusedxml import ElementTree
@@ -19,16 +18,12 @@ BLOCKS = re.compile(  # each starts a paragraph, and ends one
     "address|article|aside|blockquote|body|br|caption|center|d[dlt]|details|div|fig.*|footer|form|h[1-6r]|header|"
     "legend|li|main|[ou]l|p|pre|section|summary|table|t[dhr]"
 )
-UNSEEN = ", ".join(
-    [
-        "title, script, style, noscript, template, nav, button, select, annotation, [hidden]",
-        "rt, rp",  # the pinyin over a character
-        r"[epub\:type~=pagebreak], [epub\:type~=noteref], [role=doc-pagebreak], [role=doc-noteref]",
-        "sup > a[href*='#'], a[href*='#'] > sup",  # the number of a footnote
-        ".mw-editsection",  # Wikisource's links for editing
-        ".linehead, .parahead, .lineInfo, span.lb, .noteAnchor, #cbeta-copyright",  # CBETA's line numbers and notes
-    ]
-)
+UNSEEN_TAGS = {"title", "script", "style", "noscript", "template", "nav", "button", "select", "annotation", "rt", "rp"}
+UNSEEN_KINDS = {  # as a class, an id, a role or an EPUB's type
+    *("pagebreak", "noteref", "doc-pagebreak", "doc-noteref", "doc-backlink"),
+    "mw-editsection",  # Wikisource's links for editing
+    *("linehead", "parahead", "lineInfo", "noteAnchor", "cbeta-copyright"),  # CBETA's line numbers and notes
+}
 HIDDEN_BY_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 BREAK = "\0"  # between paragraphs
 
@@ -61,21 +56,42 @@ def book(path: Path, encoding: str | None) -> Paragraphs:
 
 
 def _paragraphs(content: str) -> Iterator[str]:
-    import bs4
+    from lxml import etree
 
-    with warnings.catch_warnings(action="ignore"):  # that XHTML looks like XML, or a short page like a file's name
-        root = bs4.BeautifulSoup(content, "html.parser")
-    unseen = {id(element) for element in root.select(UNSEEN)}
-    pieces: list[str] = []
-    waiting: list[tuple[Any, bool]] = [(root, False)]  # not recursion, since old pages leave thousands of tags open
-    while waiting:
-        node, keeps_lines = waiting.pop()
-        if not isinstance(node, bs4.Tag):
-            is_text = not isinstance(node, bs4.Comment | bs4.Declaration | bs4.Doctype | bs4.ProcessingInstruction)
-            pieces.append((node.replace("\n", BREAK) if keeps_lines else node) if is_text else "")
-        elif id(node) not in unseen and not HIDDEN_BY_STYLE.search(str(node.get("style", ""))):
-            edge = BREAK if BLOCKS.fullmatch(node.name) else ""
-            inside = [edge, PICTURE if node.name == "img" else "", *node.contents, edge]
-            waiting += [(child, keeps_lines or node.name == "pre") for child in reversed(inside)]
-    for paragraph in "".join(pieces).split(BREAK):
+    parser = etree.HTMLParser(target=_Shown(), encoding="utf-8", huge_tree=True)
+    for paragraph in etree.fromstring(content.encode() or b" ", parser).split(BREAK):
         yield joined(line for line in re.sub(r"[ \t\r]+", " ", paragraph).split("\n") if line.strip()).strip(" \xa0")
+
+
+class _Open(NamedTuple):
+    tag: str = ""
+    is_seen: bool = True
+    keeps_lines: bool = False
+
+
+class _Shown:
+    """Gathers the text as lxml passes over a page. It builds no tree, as old pages leave thousands of tags open."""
+
+    def __init__(self) -> None:
+        self.pieces, self.open = list[str](), [_Open()]
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        around = self.open[-1]
+        kinds = " ".join(attributes.get(name, "") for name in ("class", "id", "role", "epub:type")).split()
+        tag = "note link" if tag == "a" and "#" in attributes.get("href", "") else tag
+        is_number = {around.tag, tag} == {"sup", "note link"} or (tag, kinds) == ("span", ["lb"])  # of a note or a line
+        is_hidden = "hidden" in attributes or HIDDEN_BY_STYLE.search(attributes.get("style", ""))
+        is_unseen = is_number or is_hidden or tag in UNSEEN_TAGS or UNSEEN_KINDS.intersection(kinds)
+        self.open.append(_Open(tag, around.is_seen and not is_unseen, around.keeps_lines or tag == "pre"))
+        self.data(BREAK if BLOCKS.fullmatch(tag) else PICTURE if tag == "img" else "")
+
+    def end(self, tag: str) -> None:
+        self.data(BREAK if BLOCKS.fullmatch(tag) else "")
+        self.open.pop()
+
+    def data(self, text: str) -> None:
+        if self.open[-1].is_seen:
+            self.pieces.append(text.replace("\n", BREAK) if self.open[-1].keeps_lines else text)
+
+    def close(self) -> str:
+        return "".join(self.pieces)

@@ -21,10 +21,11 @@ ON = "[not(@w:val='0' or @w:val='false' or @w:val='off')]"  # in XPath, a proper
 NOT_PLAIN = {  # each is reported, by the names of its elements
     "a chart's or a diagram's text is not read": ("chart", "relIds", "textpath"),
     "an embedded object, such as an old equation, is not read": ("OLEObject", "objectEmbed"),
-    "an equation is read as its characters, without its layout": ("num", "sup", "sub", "deg", "d", "acc"),
+    "an equation is read as one line, and loses some of its layout": ("num", "sup", "sub", "deg", "d", "acc"),
 }
 # mammoth drops these with the text that they hold, or fails on them if a link is broken.
 WRAPPERS = ("ruby", "rubyBase", "fldSimple", "hyperlink", "dir", "bdo", "AlternateContent", "Choice", "Fallback")
+SIGNS = {"den": "/", "sup": "^", "sub": "_"}  # written before these parts of an equation
 GUIDED = re.compile(r"\\o(?:\\a.)?\((?:\\s\\up ?\d+\(.*\)|[○□△◇])[,;]([^()]*)\)")  # under pinyin, or in a ring
 
 
@@ -107,7 +108,8 @@ class _Part:
         from mammoth.docx.dingbats import dingbats
 
         for equation in self.named("oMathPara") + self.named("oMath"):
-            self._rewrite(equation, "".join(text.text or "" for text in equation.iter("{*}t")))
+            parts = [part for part in equation.iter("{*}t", "{*}den", "{*}sup", "{*}sub") if part.text or len(part)]
+            self._rewrite(equation, "".join(SIGNS.get(part.tag.rpartition("}")[2], part.text) for part in parts))
         for element, code in list(self._fields()):
             if code.strip().upper().startswith("EQ"):
                 base = GUIDED.search(code)

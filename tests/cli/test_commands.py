@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -144,6 +145,7 @@ def test_doctor_says_what_is_here_and_how_to_get_the_rest(sagelib):
     assert "ok   encoder files" in report
     assert "FIX  ccl2018 files" in report
     assert "Run `sagelib fetch ccl2018`" in report
+    assert re.search("ok +cmre files +not here yet", report)
 
 
 def test_doctor_notices_a_gpu_beside_a_cpu_only_torch(sagelib, monkeypatch):

@@ -160,6 +160,14 @@ def test_whole_paragraphs_stay_apart_though_they_are_said_to_be_wrapped(tmp_path
     )
 
 
+def test_the_lines_of_a_cell_are_joined_unless_spans_would_move(tmp_path):
+    record = {"text": "天亮\r\n了。\n\n走吧。"}
+    path = saved_as(tmp_path / "a.jsonl", json.dumps(record))
+    assert list(ner.read(path, wrapped=True, sentences=True)["text"]) == ["天亮了。\n", "走吧。"]
+    with pytest.raises(UserError, match="would move"):
+        ner.read(saved_as(path, json.dumps(record | {"label": [[8, 9, "X"]]})), wrapped=True)
+
+
 def test_every_command_that_takes_a_source_takes_wrapped_lines():
     for command in ("read ner", "parse", "search Q", "predict M", "evaluate M", "train ner --out D"):
         assert make_parser().parse_args([*command.split(), "a.txt", "--wrapped"]).wrapped

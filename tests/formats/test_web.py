@@ -22,10 +22,11 @@ def texts(path):
         ("<div>一<br><br>&nbsp;&nbsp;二<div>三</div>四</div><table><tr><td>五<td>六</table>", list("一二三四五六")),
         ("<p>\n  天亮\n  了 old\n river</p><pre>一\n二</pre>", ["天亮了 old river", "一", "二"]),
         ("<p>水<ruby>浒<rp>(</rp><rt>hǔ</rt></ruby>&lt;传&gt;<!-- 注 --><sup><a href='#n'>1</a></sup>", ["水浒<传>"]),
+        ("<p>水<ruby>浒<rt>hǔ</ruby>传</body></html><p>后记", ["水浒传", "后记"]),
         ("<nav>首页</nav><p hidden>藏</p><p>见<span style='DISPLAY: none'>藏</span></p>", ["见"]),
         ("<p><img src=a>王<img src=b>至。</p><p><img src=c></p>", ["王〓至。"]),
         ("<p>僧<span class='lb'>T01n0001_p0001a01</span>至<a class='noteAnchor'>[1]</a></p>", ["僧至"]),
-        pytest.param("<font>" * 1500 + "深", ["深"], id="deep"),
+        pytest.param("<font>" * 5000 + "深", ["深"], id="deep"),
     ],
 )
 def test_a_page_reads_as_a_browser_shows_it(page, expected, tmp_path):

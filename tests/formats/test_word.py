@@ -108,6 +108,11 @@ def test_what_is_not_read_is_named(read, middle, named, caplog):
     assert named in caplog.text
 
 
+def test_a_fraction_keeps_its_bar(read):
+    one, two = (f"<m:r><m:t>{number}</m:t></m:r>" for number in (1, 2))
+    assert read(paragraph(f"<m:oMath><m:f><m:num>{one}</m:num><m:den>{two}</m:den></m:f></m:oMath>")) == ["1/2"]
+
+
 def test_an_embedded_document_is_refused(read):
     with pytest.raises(UserError, match=r"embedded document.*save it again"):
         read(paragraph(run("水")) + '<w:altChunk r:id="c"/>')

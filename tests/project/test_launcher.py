@@ -16,6 +16,7 @@ import pytest
 import workbook
 from sagelib import paths
 from sagelib.cli.notebooks import copy_notebooks
+from sagelib.cli.resources import FIRST
 
 
 @pytest.fixture
@@ -61,6 +62,17 @@ def test_an_interrupted_install_is_finished(launch):
     with pytest.raises(SystemExit, match="PIP_INDEX_URL"):
         launch(failing="pip install")
     assert programs(launch("setup")[1]) == ["pip", "sagelib", "sagelib"]
+
+
+def test_the_first_start_fetches_little_and_a_pack_everything(launch):
+    assert f"sagelib fetch {' '.join(FIRST)}" in launch("setup")[1]
+    assert "sagelib fetch" in launch("pack", "usb")[1]
+
+
+def test_a_socks_proxy_is_named_when_pip_fails(launch, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "socks5://127.0.0.1:1")
+    with pytest.raises(SystemExit, match="ALL_PROXY names a SOCKS proxy"):
+        launch(failing="pip install")
 
 
 def test_it_opens_though_downloads_fail(launch):

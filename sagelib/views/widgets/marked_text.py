@@ -109,8 +109,8 @@ class MarkedText(Tool):
 
     def load_file(self, file: Path) -> None:
         """Show a file. The box is emptied, so that what it held cannot take the file's place."""
-        wrapped = self.wrapped.value and file.suffix.lower() in DOCUMENTS
-        self._show(_short_enough(self.corrections.reader.read_for_prediction(file, sentences=True, wrapped=wrapped)))
+        rows = self.corrections.reader.read_for_prediction(file, sentences=True, wrapped=self.wrapped.value)
+        self._show(_short_enough(rows))
         self.box.value = ""
 
     def download(self) -> None:

@@ -231,8 +231,7 @@ def doctor(environment: Environment) -> int:
 
 
 def test(environment: Environment, full: bool) -> int:
-    # With a third worker, two cores stay busy while a test waits for its kernel. A browser needs that room itself.
-    pytest = ["pytest", "--dist=worksteal", *(["--numprocesses=2", "--full"] if full else ["--numprocesses=3"])]
+    pytest = ["pytest", "--numprocesses=2", "--dist=worksteal", *(["--full"] if full else [])]
     checks = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], pytest]
     failed = [" ".join(check) for check in checks if environment.run(*check)]
     if failed:

@@ -20,6 +20,7 @@ import hypothesis
 import matplotlib
 import pytest
 import tiny
+import torch
 
 import sagelib
 from sagelib import paths
@@ -49,6 +50,8 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("seeded")
 
+HAS_BF16 = torch.cpu._is_avx512_bf16_supported
+forking.hide_bf16()
 REAL = {"SAGELIB_DATA": paths.corpora().resolve(), "SAGELIB_MODELS": paths.models().resolve()}
 
 
@@ -78,6 +81,7 @@ def tiny_models(tmp_path_factory):
 def surroundings(request, monkeypatch, tmp_path_factory):
     monkeypatch.setenv("SAGELIB_CACHE", str(tmp_path_factory.mktemp("cache")))
     if marker := request.node.get_closest_marker("full"):
+        monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", HAS_BF16)
         for name, folder in REAL.items():
             monkeypatch.setenv(name, str(folder))
         for name in marker.args:

@@ -5,6 +5,7 @@ A kernel otherwise spends most of its life on importing torch and transformers. 
 
 import functools
 import gc
+import importlib
 import logging
 import multiprocessing
 import os
@@ -14,7 +15,7 @@ LIBRARIES = ["ipykernel.kernelapp", "anywidget", "networkx", "openpyxl", "seabor
 LIBRARIES += ["transformers.models.auto.tokenization_auto", "transformers.models.auto.modeling_auto"]
 LIBRARIES += ["transformers.models.bert.modeling_bert", "IPython.core.completer", "ipykernel.debugger"]
 CAN_FORK = sys.platform == "linux"
-BRIEF = "SAGELIB_TEST_BRIEF"  # where this is set, an epoch has only two batches
+BRIEF = "SAGELIB_TEST_BRIEF"  # where this is set, an epoch has one batch, and the parser tries and replays less
 
 
 class Forked:
@@ -43,11 +44,20 @@ class Forked:
         os.kill(self.pid, number)
 
 
+def hide_bf16():
+    """On tiny models, bf16 spends its time compiling, and is half as fast. The tests of bf16 ask for it by name."""
+    import torch
+
+    torch.cpu._is_avx512_bf16_supported = lambda: False
+
+
 def _serve(arguments, env, cwd, parent):
     import matplotlib
     from ipykernel.kernelapp import IPKernelApp
 
     gc.freeze()
+    gc.set_threshold(100_000)
+    hide_bf16()
     os.setsid()
     parent.send("ready")
     sys.dont_write_bytecode = False
@@ -72,6 +82,8 @@ def _shorten_training():
 
     @functools.wraps(fit := training.fit)
     def brief(model, examples, loss_of, dev_score, settings, *others, **named):
-        return fit(model, examples[: 2 * settings.batch_size], loss_of, dev_score, settings, *others, **named)
+        return fit(model, examples[: settings.batch_size], loss_of, dev_score, settings, *others, **named)
 
     training.fit = brief
+    importlib.import_module("sagelib.syntax.train").REPLAYED = 60
+    importlib.import_module("sagelib.syntax.decoding").CANDIDATES = 1

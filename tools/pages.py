@@ -1,6 +1,7 @@
 """A notebook as HTML that needs no kernel and no network. nbconvert does the work."""
 
 import base64
+import functools
 import html
 import io
 import re
@@ -45,11 +46,16 @@ class Exporter(HTMLExporter):
         return markdown(source)
 
 
+@functools.cache
+def _exporter() -> Exporter:
+    exporter = Exporter(template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True)
+    exporter.log.setLevel("ERROR")  # it counts the drawings as lacking alternative text, which `_describe` gives them
+    return exporter
+
+
 def to_html(notebook: Any) -> BeautifulSoup:
     """Each cell is a `.cell`, in order. A plot's alternative text is its cell's metadata `alt`."""
-    exporter = Exporter(template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True)
-    exporter.log.setLevel("ERROR")  # it counts the drawings as lacking that text, which they get below
-    page = BeautifulSoup(exporter.from_notebook_node(for_commit(notebook))[0], "html.parser")
+    page = BeautifulSoup(_exporter().from_notebook_node(for_commit(notebook))[0], "html.parser")
     for link in page.find_all("a", href=re.compile(r"^[\w/]+\.(ipynb|md)$")):
         if "/" in link["href"]:
             link.unwrap()

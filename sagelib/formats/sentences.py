@@ -25,7 +25,7 @@ FOREIGN = (
 )
 
 _END = re.compile(rf"(?:[{STOPS}…⋯]|\.{{3,}})+|(?P<dot>[.．])|(?P<line>\n)")
-_TITLE = r"《[^《》。\n]{0,60}》|〈[^〈〉。\n]{0,60}〉"
+_TITLE = r"《[^《》\n]{0,60}》|〈[^〈〉。\n]{0,60}〉"
 _CLOSES = re.escape(CLOSING)
 _NUMBER = rf"[注註]?[\d{NUMERALS}○]{{1,4}}"
 _NOTE = rf"[〔\[［【]{_NUMBER}[〕\]］】]|[⁰¹²³⁴-⁹]+"  # the mark of a footnote

@@ -30,18 +30,30 @@ def git_url(folder):
     if not shutil.which("git"):
         pytest.skip("needs git")
     subprocess.run(["git", "init", "-q", folder], check=True)
+    subprocess.run(["git", "-C", folder, "config", "core.compression", "0"], check=True)
     git = ["git", f"--git-dir={folder / '.git'}", f"--work-tree={ROOT}", "-c", "user.name=test", "-c", "user.email="]
     subprocess.run([*git, "add", "."], cwd=ROOT, check=True)
     subprocess.run([*git, "commit", "-q", "--no-gpg-sign", "-m", "test"], cwd=ROOT, check=True)
     return f"git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_package_gives_notebooks_that_run_and_trains_and_predicts(source, tmp_path, monkeypatch):
+def installed(source, site):
+    """Returns the content of each file of the package."""
+    alone = ["--quiet", "--no-index", "--no-deps", "--no-build-isolation", "--no-compile"]
+    python("-m", "pip", "install", *alone, "--target", site, source(site.with_suffix(".source")), cwd=site.parent)
+    return {file.relative_to(site): file.read_bytes() for file in site.glob("sagelib/**/*") if file.is_file()}
+
+
+def test_a_git_url_installs_what_the_wheel_does(tmp_path):
+    ours, theirs = installed(wheel, tmp_path / "a"), installed(git_url, tmp_path / "b")
+    assert [name for name in ours | theirs if ours.get(name) != theirs.get(name)] == []
+    assert Path("sagelib/__init__.py") in ours
+
+
+def test_an_installed_package_gives_notebooks_that_run_and_trains_and_predicts(tmp_path, monkeypatch):
     site, home = tmp_path / "packages", tmp_path / "home"
     home.mkdir()
-    alone = ["--quiet", "--no-index", "--no-deps", "--no-build-isolation"]
-    python("-m", "pip", "install", *alone, "--target", site, source(tmp_path / "source"), cwd=home)
+    installed(wheel, site)
     monkeypatch.setenv("PYTHONPATH", str(site))
     code = """
 import sagelib.cli, sagelib.runs

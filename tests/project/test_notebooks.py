@@ -48,7 +48,7 @@ def printed(notebook, stream):
 
 
 @pytest.mark.parametrize(
-    "lesson", [pytest.param(LESSONS[0], marks=pytest.mark.real_kernel), *LESSONS[1:]], ids=lambda path: path.stem
+    "lesson", [*LESSONS[:-1], pytest.param(LESSONS[-1], marks=pytest.mark.real_kernel)], ids=lambda path: path.stem
 )
 def test_a_lesson_and_its_solutions_run_on_the_sample_with_no_parser_and_no_warning(lesson, tmp_path, request):
     """In one folder, as a student runs them, so that a model that both need is trained once."""

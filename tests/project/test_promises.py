@@ -28,6 +28,7 @@ FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4 = (TESTS / f"format{version}" for version
 MOVED = ["--encoder", FORMAT_1 / "metaphor" / "encoder"]
 
 SOURCE, DEVICE = "source --text-column --label-column --sheet --labels --encoding --blank-split", "--device --precision"
+SOURCE += " --sentences --no-sentences --wrapped"
 TRAINING = f"""{SOURCE} {DEVICE} --preset --out --frozen --no-frozen --encoder-layers --epochs --batch-size
     --learning-rate --weight-decay --warmup --size --dropout"""
 METAPHOR = f"{TRAINING} --parser --feed-forward --min-count --trees --csr-sentences"

@@ -101,7 +101,8 @@ def test_a_faulty_tree_in_json_is_refused(tmp_path, tree, message):
         sagelib.read(tmp_path / "trees.jsonl", "syntax")
 
 
-def test_it_learns_edited_trees_with_a_new_relation(tiny_ud, tmp_path):
+def test_it_learns_edited_trees_with_a_new_relation(tiny_ud, tmp_path, monkeypatch):
+    monkeypatch.setattr("sagelib.syntax.train.REPLAYED", 30)
     edits, texts = EditedTrees(tmp_path), ["寒风啃着耳朵。", "他走了。"]
     for tree in sagelib.load(tiny_ud).predict(texts)["predicted"]:
         edits.save(with_relation(tree, 1 + bool(tree.heads[0] == 0), "obl:mine"))

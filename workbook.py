@@ -220,7 +220,7 @@ def say(message: str) -> None:
 def fetch(environment: Environment, everything: bool) -> None:
     say("Checking the corpora and models")
     if environment.run("sagelib", "fetch", *([] if everything else FIRST_DOWNLOADS)):
-        say("Going on without what is marked NOT HERE. The next start tries for it again.")
+        say("Going on without what is marked NOT HERE. To try for it again, run the same command.")
 
 
 def doctor(environment: Environment) -> int:

@@ -23,8 +23,7 @@ class Resource(NamedTuple):
 
 
 def _corpus(corpus: Corpus) -> Resource:
-    kind = "a text edited" if corpus.is_book else "a corpus labelled"
-    what = f"{kind} by {corpus.credit}; terms: {corpus.terms}"
+    what = f"a corpus labelled by {corpus.credit}; terms: {corpus.terms}"
     return Resource(what, corpus.without_it, lambda: not corpus.faulty(), corpus.fetch)
 
 

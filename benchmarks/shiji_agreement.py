@@ -14,7 +14,6 @@ from itertools import accumulate
 import pandas as pd
 
 import sagelib
-from benchmarks.read_histories import AS_IN_CHISIEC
 from sagelib.ner.entities import Entity, moved, overlapping
 from sagelib.ner.partial import INNER, as_marked
 from sagelib.ner.scores import score
@@ -22,6 +21,7 @@ from sagelib.pointer.script import simplified
 from tools.second_standard import labelled_shiji
 
 PASSAGES = {"5.2": (257, 273), "5.20": (179, 210), "5.22": (273, 291)}  # rows of c-clue's train split
+OUR_TYPES = {"PER": "PER", "LOC": "LOC", "ORG": "LOC", "JOB": "OFI", "BOO": "BOOK"}  # c-clue's ORG is mostly states
 
 
 def as_one_text(rows: pd.DataFrame) -> tuple[str, list[Entity]]:
@@ -39,9 +39,9 @@ def aligned(chapter: str) -> tuple[list[Entity], list[Entity]]:
     shared = set(at.values())
     return (
         [
-            Entity.at(text, at[start], at[end], AS_IN_CHISIEC[kind])
+            Entity.at(text, at[start], at[end], OUR_TYPES[kind])
             for start, end, kind, _ in labels
-            if kind in AS_IN_CHISIEC and {start, end} <= at.keys()
+            if kind in OUR_TYPES and {start, end} <= at.keys()
         ],
         [Entity.at(text, *entity[:3]) for entity in ours if set(entity[:2]) <= shared],
     )

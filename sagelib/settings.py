@@ -56,7 +56,7 @@ class Settings:
                 raise UserError(f"{name} must stay {old}, as in the starting model, and cannot become {new}")
 
 
-# How a model that finds spans is trained further, by default. docs/results.md says how these were chosen.
+# How a model that finds spans is trained further, by default. data/results/README.md says why.
 FEW_STEPS = {"epochs": 3, "batch_size": 8, "min_steps": 60, "dropout": 0.0}
 REPLAY = "with --from, how firmly to keep the first model's answers on the sample's sentences; 0 for not at all"
 

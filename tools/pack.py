@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 # Not assignments, which has solutions.
 FOLDERS = ("sagelib", "notebooks", "data", "docs", "tools", "tests", "benchmarks")
 FILES = ["workbook.py", "pyproject.toml", "requirements.txt", "LICENSE", "CITATION.cff", ".gitignore"]
-FILES += ["README.md", "README.zh.md", "CHANGELOG.md"]
+FILES += ["README.md", "README.zh.md", "CHANGELOG.md", "CONTRIBUTING.md"]
 NOT_OURS = shutil.ignore_patterns(".*", "__pycache__", "runs", "example")
 
 

@@ -1,4 +1,4 @@
-"""The corpus `essays`: six authors' books, a part of which has our stand-off labels. docs/data.md describes both."""
+"""The corpus `essays`: six authors' books, a part of which has our stand-off labels. See data/README.md."""
 
 import csv
 import html

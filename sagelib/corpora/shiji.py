@@ -1,4 +1,4 @@
-"""The corpus `shiji`: seventy biographies, a part of which has our stand-off labels. docs/data.md describes both."""
+"""The corpus `shiji`: seventy biographies, a part of which has our stand-off labels. See data/README.md."""
 
 import csv
 import json

@@ -110,7 +110,7 @@ def evaluate(model: TaskModel, rows: Source, *, learned: bool = False) -> dict[s
         learned: whether to score the texts that the model learned from too. The result is then no test score.
 
     Returns:
-        The task's scores, from 0 to 1; docs/commands.md lists them. If there were such texts, `learned_left_out` or
+        The task's scores, from 0 to 1; docs/training.md lists them. If there were such texts, `learned_left_out` or
         `learned_scored` counts those that it learned from, and `chose_the_epoch` those of its dev split.
     """
     rows, counts = for_task(rows, model.TASK), {}

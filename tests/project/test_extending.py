@@ -1,4 +1,4 @@
-"""The three recipes of docs/extending.md."""
+"""The recipes of docs/extending.md and CONTRIBUTING.md."""
 
 import re
 from types import SimpleNamespace

@@ -44,7 +44,7 @@ def test_a_stored_run_is_what_its_command_would_make_today(file):
 
 @pytest.mark.parametrize("corpus", TASK_OF)
 def test_every_listed_run_is_stored_and_the_docs_give_its_score(corpus):
-    page, runs = (ROOT / "docs" / "results.md").read_text("utf-8"), our_runs(corpus)
+    page, runs = (ROOT / "data/results/README.md").read_text("utf-8"), our_runs(corpus)
     assert len(runs) == sum(seeds for name, (_, seeds) in RUNS.items() if name.startswith(corpus))
     for variant, seeds in runs.groupby("variant"):
         rows = [f"{r.seed} | {r.dev:.1f} | {r.test:.1f} | {r.low:.1f} to {r.high:.1f}" for r in seeds.itertuples()]

@@ -1,6 +1,8 @@
 """From a model's name to a folder on this computer."""
 
 import hashlib
+import logging
+import re
 from pathlib import Path
 
 from sagelib import paths
@@ -8,6 +10,8 @@ from sagelib.errors import UserError, first_line
 from sagelib.progress import notebook_bar
 from sagelib.storage.downloads import TIMEOUT, about_proxy
 from sagelib.storage.files import file_hash
+
+log = logging.getLogger(__name__)
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ["model.safetensors", "model-*.safetensors", "pytorch_model.bin"]  # the first that a model has is used
@@ -57,6 +61,9 @@ def _check_hash(name: str, folder: Path, file: Path) -> None:
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     expected, path = get_hf_file_metadata(hf_hub_url(name, file.as_posix()), timeout=TIMEOUT).etag, folder / file
+    if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", expected or ""):
+        log.warning("This mirror gives no hash for %s of %s, so only its size was checked.", file, name)
+        return
     if len(expected) == 64:
         found = file_hash(path)
     else:  # a small file has git's hash

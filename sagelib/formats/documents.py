@@ -30,7 +30,8 @@ def without_numbers(found: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
     matches = [NUMBERED_LINE.fullmatch(line.rstrip()) for _, line in found]
     numbers = [tuple(map(int, re.findall(r"\d+", match[1]))) for match in matches if match]
     rises = [first < second for first, second in pairwise(numbers)]
-    if (0,) in numbers or sum(rises) <= 0.75 * len(rises):
+    has_other_tabs = sum("\t" in line.strip() for _, line in found) > len(numbers)  # as in a table's header
+    if has_other_tabs or (0,) in numbers or sum(rises) <= 0.75 * len(rises):
         return list(found)
     return [(place, match[2] if match else line) for (place, line), match in zip(found, matches, strict=True)]
 

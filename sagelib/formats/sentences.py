@@ -21,7 +21,7 @@ FOREIGN = (
     "阿埃艾爱愛安奥奧巴拜班邦保鲍贝貝本比彼毕波伯勃博布查茨达達戴丹德登狄迪蒂杜顿頓多厄恩尔爾法菲芬丰冯佛夫弗福盖甘冈高戈哥格古"
     "哈海翰汉赫黑亨华華霍基吉加杰金卡凯凱康柯科克肯库拉莱萊兰蘭朗劳勒雷蕾黎里理利丽麗莉列林琳卢盧鲁魯路伦倫罗羅洛马馬玛瑪迈麦曼梅"
     "蒙米密摩莫默姆穆纳納娜奈内妮尼涅宁纽努诺諾欧帕潘佩彭皮普齐奇契恰乔喬切琼丘瑞若萨薩塞赛桑瑟森沙莎施什史士舒丝絲斯松苏索塔泰坦"
-    "汤特提廷图吐托陀瓦威韦维維卫温沃乌伍西希锡夏肖谢辛休逊雅亚亞扬耶叶伊易因尤雨约約泽扎詹治朱兹佐"
+    "汤特提廷图吐托陀瓦威韦维維卫温沃乌伍西希锡夏肖谢辛休逊雅亚亞扬耶叶伊易尤雨约約泽扎詹治朱兹佐"
 )
 
 _END = re.compile(rf"(?:[{STOPS}…⋯]|\.{{3,}})+|(?P<dot>[.．])|(?P<line>\n)")
@@ -91,10 +91,9 @@ def _ends(text: str) -> Iterator[int]:
 def _is_full_stop(text: str, at: int) -> bool:
     """A dot is not one in 3.14, 三.五, Dr. Li, 约翰．史密斯, 唐．李白 or the heading 一.引言."""
     before, after = text[max(0, at - 5) : at], text[at + 1 : at + 2]
-    is_number = re.search(rf"(?<![{HAN}])[{NUMERALS}]+$", before) or re.search(
-        rf"[{NUMERALS}]\.[{NUMERALS}]", f"{before[-1:]}.{after}"
-    )
-    is_name = re.search(rf"[{FOREIGN}]{{2}}\.|[{FOREIGN}]\.[{FOREIGN}]|{_DYNASTY}\.", f"{before}.{after}")
+    around = f"{before}.{after}"
+    is_number = re.search(rf"(?<![{HAN}])[{NUMERALS}]+\..?$|[{NUMERALS}]\.[{NUMERALS}]$", around)
+    is_name = re.search(rf"([{FOREIGN}]{{2}}|{_DYNASTY})\..?$|[{FOREIGN}]\.[{FOREIGN}]$", around)
     follows_chinese = re.search(rf"[{HAN}][”’」』）)]?$", before)
     return bool(follows_chinese and not (is_number or is_name or (after.isascii() and after.isalnum())))
 

@@ -21,7 +21,7 @@ BLOCKS = {"head", "p", "lg", "byline", "ab"}
 LINES = {"l", "item", "cell", "head", "p"}  # inside a block, each stays apart from its neighbours
 NOT_TEXT = {
     *("teiHeader", "standOff", "facsimile", "note", "linkGrp", "listApp", "del", "fw", "wit", "witDetail"),  # apparatus
-    *("rt", "figDesc", "index"),  # the pinyin over a character, and the editors' own words
+    *("rt", "desc", "figDesc", "index"),  # the pinyin over a character, and the editors' own words
     *("mulu", "docNumber"),  # CBETA's table of contents, which repeats each heading
 }
 NOT_CHOSEN = {"sic", "orig", "abbr", "rdg", "rdgGrp"}  # of several readings, unless there is no other

@@ -84,10 +84,9 @@ def atomic(target: Path) -> Iterator[Path]:
         yield new
         usual = stat.S_IMODE((target if target.is_file() else scratch).stat().st_mode) & 0o666
         for file in filter(Path.is_file, [new, *new.rglob("*")]):  # safetensors lets only the owner read
-            with file.open("ab") as written:  # or a power cut could leave neither the old content nor the new
-                os.fsync(written.fileno())
             with suppress(OSError):  # some drives have no permissions
                 file.chmod(usual)
+            _flush(file)
         try:
             if new.is_dir() and target.is_dir():  # no system renames a folder over one that holds files
                 target.rename(old)
@@ -95,6 +94,12 @@ def atomic(target: Path) -> Iterator[Path]:
         finally:
             if old.exists() and not target.exists():
                 old.rename(target)
+
+
+def _flush(path: Path) -> None:
+    """Wait until a file is on the disk. Otherwise a power cut could leave neither the old content nor the new."""
+    with path.open("ab") as file:
+        os.fsync(file.fileno())
 
 
 @contextmanager
@@ -161,8 +166,10 @@ def write_together(files: Mapping[Path, bytes]) -> None:
     with ExitStack() as written:
         for path, data in files.items():
             written.enter_context(saving(path))
-            with (path if is_stream(path) else written.enter_context(atomic(path))).open("ab") as file:
+            with (new := path if is_stream(path) else written.enter_context(atomic(path))).open("ab") as file:
                 file.write(data)
+            if new != path:  # some drives report a full disk only now
+                _flush(new)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -179,6 +179,12 @@ def test_the_numbers_of_lines_are_no_part_of_the_text(numbers, tmp_path):
     assert list(ner.read(saved_as(tmp_path / "a.txt", content))["text"]) == ["渡口", *["天亮了。"] * 3]
 
 
+@pytest.mark.parametrize("content", ["no\tline\n1\t风\n2\t雨\n3\t雪", "1\t风\n2\t雨\n1\t雪\n2\t霜"])
+def test_ids_under_a_header_and_labels_are_no_line_numbers(content, tmp_path):
+    with pytest.raises(UserError, match="is a table"):
+        ner.read(saved_as(tmp_path / "a.txt", content))
+
+
 def test_what_is_no_word_document_is_refused_by_name(tmp_path):
     write_table(pd.DataFrame({"text": ["风"]}), tmp_path / "book.xlsx")
     with zipfile.ZipFile(tmp_path / "other.docx", "w") as archive:

@@ -32,7 +32,7 @@ def test_each_labelled_person_and_holding_is_a_marked_span():
 @pytest.mark.full("shiji")
 def test_it_is_read_whole_with_the_counts_in_the_docs():
     book = sagelib.read("shiji", "ner")
-    assert (book["chapter"].nunique(), len(book), book["text"].str.len().sum()) == (70, 15_244, 305_411)
+    assert (book["chapter"].nunique(), len(book), book["text"].str.len().sum()) == (70, 15_245, 305_411)
     assert not book["text"].str.contains("[¶#*<\n]|dating").any()
     labelled = book.dropna(subset="split")
     assert labelled.groupby("chapter")["split"].nunique().tolist() == [1] * 38

@@ -17,7 +17,7 @@ NAMESPACE = "http://www.tei-c.org/ns/1.0"
 TYPES = {"persName": "PER", "placeName": "LOC", "date": "TIME", "roleName": "TITLE"}
 ALL_TYPES = TYPES | {"orgName": "ORG", "title": "BOOK", "geogName": "LOC"}
 OFFICES = ("OFI", "JOB")  # a roleName with this as its type
-BLOCKS = {"head", "p", "lg", "byline", "ab"}
+BLOCKS = {"head", "p", "lg", "byline", "ab", "app"}
 LINES = {"l", "item", "cell", "head", "p"}  # inside a block, each stays apart from its neighbours
 NOT_TEXT = {
     *("teiHeader", "standOff", "facsimile", "note", "linkGrp", "listApp", "del", "fw", "wit", "witDetail"),  # apparatus

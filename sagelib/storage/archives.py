@@ -6,7 +6,7 @@ from pathlib import Path
 from sagelib.errors import UserError
 from sagelib.storage.files import check_size
 
-MAX_TAGS = 2_000_000  # in one document, which then takes about a minute to read
+MAX_TAGS = 2_000_000  # in one document, since each takes time and memory to read
 MEDIA = (".png", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".emf", ".wmf", ".ttf", ".otf", ".woff", ".mp3", ".bin")
 
 

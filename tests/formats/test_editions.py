@@ -54,6 +54,7 @@ def test_an_editions_text_file(read, content, expected, wrapped):
         ),
         ('<p>王</p><c:div type="apparatus"><head>校</head></c:div><p><app from="#a"><lem>王</lem></app></p>', ["王"]),
         ("<p><app><lem>王</lem><rdg>玉</rdg></app><app><rdg>至</rdg><rdg>到</rdg></app></p>", ["王至"]),
+        ("<app><lem><p>王至</p><p>王去</p></lem><rdg><p>玉至</p></rdg></app>", ["王至", "王去"]),
         ("<p><choice><sic>玉</sic><corr>王</corr></choice><ruby><rb>至</rb><rt>zhì</rt></ruby></p>", ["王至"]),
         ("<p>曰<lg><l>山高<caesura/>水長</l>\n<l>月明</l></lg>云</p>", ["曰", "山高", "水長", "月明", "云"]),
         ("<p>齊<gap><desc>蟲損</desc></gap>王<unclear/>至<unclear>也</unclear></p>", ["齊〓王〓至也"]),
